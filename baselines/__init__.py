@@ -1,0 +1,1 @@
+"""The methods that the two papers compare against, and our controls."""

@@ -1,0 +1,53 @@
+"""What every reader returns."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+View = np.ndarray | sparse.csr_array  # (samples, features)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Several views of the same samples."""
+
+    name: str  # a card's name, or the name of the user's file
+    title: str  # as a table prints it
+    source: str  # the file that was read, without its folder
+    views: tuple[View, ...]
+    view_names: tuple[str, ...]
+    # (samples,) in 0..classes-1. With `train`: (samples, classes) in +1, -1, and 0 for "left out".
+    # For the toy problem: the true signals, (samples, signals).
+    labels: np.ndarray | None = None
+    class_names: tuple[str, ...] = ()
+    train: np.ndarray | None = None  # (samples,) bool, where the dataset has a fixed split
+    has_card: bool = False  # false for the user's own data, whatever its file is called
+    rebuilt: bool = False  # features computed here from the images, not the published ones
+
+    @property
+    def n_samples(self) -> int:
+        return int(self.views[0].shape[0])
+
+    @cached_property
+    def views_digest(self) -> str:
+        return digest(*self.views, self.train)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the views, the split and the labels."""
+        return digest(np.array(self.views_digest), self.labels)
+
+
+def digest(*arrays: View | None) -> str:
+    """A hash of the arrays' shapes, types and values."""
+    sha = hashlib.sha256()
+    for array in arrays:
+        if array is None:
+            continue
+        sha.update(f"{array.shape}{array.dtype}".encode())
+        for part in [array] if isinstance(array, np.ndarray) else [array.data, array.indices, array.indptr]:
+            sha.update(np.ascontiguousarray(part).view(np.uint8))
+    return sha.hexdigest()

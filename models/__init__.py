@@ -1,0 +1,1 @@
+"""AE²-Nets and ODAE, and the parts that every method shares."""
