@@ -26,6 +26,7 @@ class Dataset:
     train: np.ndarray | None = None  # (samples,) bool, where the dataset has a fixed split
     has_card: bool = False  # false for the user's own data, whatever its file is called
     rebuilt: bool = False  # features computed here from the images, not the published ones
+    notes: tuple[str, ...] = ()  # what the reader decided: a dropped id column, a transposed view
 
     @property
     def n_samples(self) -> int:
