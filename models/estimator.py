@@ -80,10 +80,13 @@ class Method(Estimator):
         """Learn from the scaled views, and return their representation."""
         raise NotImplementedError
 
+    def _scaler(self) -> Scaler:
+        return Scaler(self.scaling, self.dtype)
+
     def _fit_scalers(self, views: Views) -> list[np.ndarray]:
         views = checked(views)
         self.check([view.shape for view in views])
-        self.scalers_ = [Scaler(self.scaling, self.dtype).fit(view) for view in views]
+        self.scalers_ = [self._scaler().fit(view) for view in views]
         return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
 
 

@@ -1,0 +1,101 @@
+"""The estimator side of a neural method: many seeds in one call. Importing it loads neither torch nor Lightning."""
+
+import copy
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from benchmark.models.estimator import Method, Shapes, Views
+from benchmark.models.hardware import Device, Precision, pick_device, pick_precision
+
+if TYPE_CHECKING:
+    from benchmark.models.network import Network
+
+# A CPU gains nothing past 5 seeds, and loses once the stack's weights and their moments leave the cache.
+STACKS = {"cpu": (5, 2_500_000), "cuda": (30, 400_000_000)}  # the most seeds, and the most weights
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Neural(Method):
+    """A subclass writes `_network`, `_n_weights` and `_finish`. Once fitted it holds only NumPy arrays."""
+
+    dtype = np.float32
+
+    device: Device = "auto"
+    precision: Precision = "auto"
+
+    def fit(self, views: Views, y: object = None) -> Self:
+        seed = secrets.randbits(31) if self.random_state is None else self.random_state
+        (fitted,) = self.fit_seeds(views, [seed])
+        if not np.isfinite(fitted.embedding_).all():
+            raise FloatingPointError(f"{self.title} diverged with seed {seed}")
+        vars(self).update({name: value for name, value in vars(fitted).items() if name.endswith("_")})
+        return self
+
+    def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
+        """A fitted copy for each seed. One that diverged has NaN in its `embedding_`, and harms no other."""
+        template = copy.copy(self)
+        scaled = template._fit_scalers(views)
+        template.device_ = pick_device(self.device)
+        template.precision_ = pick_precision(self.precision, template.device_)
+        size = self.stack_size([view.shape for view in scaled], template.device_)
+        stacks = [[int(seed) for seed in seeds[start : start + size]] for start in range(0, len(seeds), size)]
+        return [fitted for stack in stacks for fitted in template._fit_or_split(scaled, stack)]
+
+    def stack_size(self, shapes: Shapes, device: str) -> int:
+        seeds, weights = STACKS[device]
+        return max(1, min(seeds, weights // self._n_weights(shapes)))
+
+    def _fit_or_split(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
+        import torch
+
+        try:
+            return self._fit_stack(views, seeds)
+        except torch.OutOfMemoryError:
+            if len(seeds) == 1:
+                raise
+        half = len(seeds) // 2  # outside the handler, whose traceback holds the failed stack's memory
+        return self._fit_or_split(views, seeds[:half]) + self._fit_or_split(views, seeds[half:])
+
+    def _fit_stack(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
+        import torch
+
+        from benchmark.models.training import train
+
+        network = self._network([view.shape[1] for view in views], seeds)
+        network.hold(views, self.device_, self.precision_)
+        train(network)
+        history = torch.stack(network.history, 1).numpy(force=True) if network.history else np.empty((len(seeds), 0))
+        copies = [copy.copy(self).set_params(random_state=seed) for seed in seeds]
+        for index, fitted in enumerate(copies):
+            fitted.history_, fitted.weights_ = history[index], network.weights(index)
+        with torch.no_grad():
+            self._finish(network, views, copies)
+        return copies
+
+    def _restored(self, views: list[np.ndarray]) -> Any:
+        """The fitted network as a stack of one, holding these rows, on the CPU in float32."""
+        network = self._network([view.shape[1] for view in views], [0])
+        network.restore(self.weights_)
+        network.hold(views)
+        return network
+
+    def _network(self, widths: list[int], seeds: list[int]) -> "Network":
+        """An untrained stack for views of these widths."""
+        raise NotImplementedError
+
+    def _n_weights(self, shapes: Shapes) -> int:
+        """Roughly how many numbers one seed learns."""
+        raise NotImplementedError
+
+    def _finish(self, network: Any, views: list[np.ndarray], copies: list[Self]) -> None:
+        """Give each seed's copy its `embedding_`, and whatever else `transform` needs."""
+        raise NotImplementedError
+
+    if TYPE_CHECKING:
+        device_ = precision_ = ""
+        history_ = np.empty(0)  # the objective on each batch
+        weights_ = dict[str, np.ndarray]()
