@@ -1,0 +1,16 @@
+"""The one way that loops are compiled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function under numba, cached beside its source or else in the user's cache folder."""
+    jit = partial(numba.njit, function, fastmath=True, error_model="numpy", nogil=True)
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # neither is writable, so each process compiles for itself
+        return jit()

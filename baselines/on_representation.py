@@ -1,0 +1,70 @@
+"""The sigmoid-kernel SVM on a representation that is learned without labels, from the training rows alone.
+
+Ye, Wang, McGuinness, Guo and Gurrin, "Learning Multiple Views with Orthogonal Denoising Autoencoders", MMM 2016.
+"""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from benchmark.baselines.classifier import Classifier
+from benchmark.baselines.descriptors import rooted
+from benchmark.baselines.kernels import SigmoidKernel
+from benchmark.baselines.svm import CITATION, SigmoidSVMs
+from benchmark.models.estimator import Estimator, Shapes
+from benchmark.models.scaling import Scaler, View
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OnRepresentation(Classifier):
+    """`method` sees histograms L1-normalised and square-rooted, as the SVM baselines do, and then scales them its way.
+
+    A `random_state` other than None replaces the method's own. The fitted copy of the method is `method_`.
+    """
+
+    title: ClassVar[str] = "SVM on a representation"
+    citation: ClassVar[str] = CITATION
+
+    method: Any
+
+    def check(self, shapes: Shapes) -> None:
+        super().check(shapes)
+        if missing := [name for name in ("fit_transform", "transform") if not hasattr(self.method, name)]:
+            name = getattr(self.method, "title", type(self.method).__name__)
+            raise ValueError(f"{name} has no {' or '.join(missing)}, which it needs to embed the test rows")
+        if isinstance(self.method, Estimator):
+            self.method.check(shapes)
+
+    def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
+        self.method_ = copy.deepcopy(self.method)
+        if self.random_state is not None and hasattr(self.method_, "random_state"):
+            self.method_.random_state = self.random_state
+        prepared = self._rooted(views)
+        self.scalers_ = [] if hasattr(self.method_, "scaling") else [Scaler("auto").fit(view) for view in prepared]
+        blocks = self._blocks(self.method_.fit_transform(self._scaled(prepared)), len(y))
+        self.svms_ = SigmoidSVMs(SigmoidKernel(blocks, ["code"] * len(blocks)), y, self.Cs)
+        return {"blocks": [block.shape[1] for block in blocks]}
+
+    def _decide(self, views: list[View]) -> np.ndarray:
+        return self.svms_(self._blocks(self.method_.transform(self._scaled(self._rooted(views))), views[0].shape[0]))
+
+    def _rooted(self, views: list[View]) -> list[View]:
+        return [rooted(view, name) for view, name in zip(views, self.names_, strict=True)]
+
+    def _scaled(self, views: list[View]) -> list[View]:
+        """A method without a `scaling` of its own is given dense, scaled views."""
+        return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=False)] or views
+
+    def _blocks(self, code: Any, rows: int) -> list[View]:
+        """The representation, cut at the method's `blocks_` so that each block gets the same weight."""
+        code, name = np.asarray(code, np.float32), type(self.method_).__name__
+        if code.ndim != 2 or len(code) != rows:
+            raise ValueError(f"{name} must return a matrix of {rows} rows, and returned shape {code.shape}")
+        if not np.isfinite(code).all():
+            raise FloatingPointError(f"{name} returned a representation that is not finite")
+        widths = list(getattr(self.method_, "blocks_", [code.shape[1]]))
+        if sum(widths) != code.shape[1]:
+            raise ValueError(f"{name}.blocks_ is {widths}, and its representation has {code.shape[1]} columns")
+        return [*np.split(code, np.cumsum(widths)[:-1], axis=1)]
