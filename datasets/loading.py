@@ -1,0 +1,73 @@
+"""From a name or a path to a `Dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .card import cards
+from .dataset import Dataset
+from .errors import DataError, reading
+from .layout import Request, select
+from .named import card_named, read_card
+from .own import read_path
+from .storage import data_folder
+from .tagged import read_voc
+from .toy import toy
+
+
+def load(
+    name_or_path: str | Path,
+    *,
+    data_dir: Path | None = None,
+    download: bool = False,
+    views: Sequence[str] | None = None,
+    labels: str | None = None,
+    need_labels: bool = True,
+    source: Path | None = None,
+) -> Dataset:
+    """A named dataset, or the user's .mat file, .npz file or folder.
+
+    `views` and `labels` name variables or files where the data leaves them open. `source` is INRIA's archive or
+    folder, for voc07. A name wins over a folder called the same: write `./orl`, or pass a `Path`.
+    """
+    name = name_or_path.casefold() if isinstance(name_or_path, str) else None
+    path, data_dir = Path(name_or_path).expanduser(), data_folder(data_dir)
+    if source is not None and name != "voc07":
+        raise DataError(f"{name_or_path}: source= is an option of voc07 alone.")
+    if views is not None and len({view.casefold() for view in views}) < max(len(views), 1):
+        raise DataError(f"{name_or_path}: views= must name each view once.")
+    if name != "toy" and name not in cards():
+        if name_or_path and path.exists():
+            return read_path(Request(path, views, labels, need_labels))
+        if name is None or path.suffix or len(path.parts) > 1:
+            raise DataError(f"{path}: no such file or folder.")
+    if labels is not None and name in ("toy", *cards()):
+        raise DataError(f"{name_or_path} has its own labels: labels= is for your own files.")
+
+    if name == "toy":
+        dataset = toy()
+    elif source is None:
+        dataset = read_card(card_named(str(name_or_path), ", file or folder"), data_dir, download)
+    elif Path(source).expanduser().exists():
+        dataset = read_voc(cards()["voc07"], [Path(source).expanduser()], data_dir)
+    else:
+        raise DataError(f"{source}: no such file or folder. Give INRIA's archive, or the folder it unpacks to.")
+    return dataset if views is None else _with_views(dataset, views)
+
+
+def _with_views(dataset: Dataset, views: Sequence[str]) -> Dataset:
+    """Some of a card's views, which published figures and tuned recipes no longer describe."""
+    with reading(dataset.name):
+        names = tuple(select(view, list(dataset.view_names))[0] for view in views)
+        if len(names) < 2:
+            raise DataError(f"views= needs two or more of {', '.join(dataset.view_names)}.")
+    if names == dataset.view_names:
+        return dataset
+    return replace(
+        dataset,
+        name=f"{dataset.name}[views={'+'.join(names)}]",
+        title=f"{dataset.title} ({'+'.join(names)})",
+        views=tuple(dataset.views[dataset.view_names.index(name)] for name in names),
+        view_names=names,
+        has_card=False,
+    )

@@ -1,0 +1,143 @@
+"""Datasets that have a card: what is on the machine, getting the rest, and reading them."""
+
+import difflib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .card import Card, Source, cards
+from .containers import read_npz
+from .dataset import Dataset
+from .download import download, matches
+from .errors import DataError, DataMissing, reading
+from .layout import Request
+from .own import read_path
+from .rebuild import from_images, from_pixels
+from .storage import cache_folder, data_folder, find, locate
+from .tagged import read_corel5k, read_voc
+from .validation import validated
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the catalog."""
+
+    name: str
+    title: str
+    samples: int
+    classes: int
+    views: tuple[str, ...]
+    available: bool
+    source: str  # what would be read, in words; empty if nothing is on the machine
+    rebuilt: bool
+    how_to_get: str  # empty if the preferred source is on the machine
+    credit: str
+    terms: str
+
+
+def catalog(data_dir: Path | None = None) -> list[Entry]:
+    """Every card, and whether its data is on this machine. Reads no data."""
+    entries = []
+    for card in cards().values():
+        source, paths = next(iter(_present(card, data_folder(data_dir))), (None, []))
+        rebuilt = source is not None and source.rebuilt
+        origin = paths[0].name if len(paths) == 1 else f"{len(paths)} files" if paths else ""
+        origin = f"rebuilt from {origin}" if rebuilt else "bundled" if source and source.kind == "bundled" else origin
+        how = _how_to_get(card) if rebuilt or not paths else ""
+        facts = (card.name, card.title, card.samples, card.classes, card.views)
+        entries.append(Entry(*facts, bool(paths), origin, rebuilt, how, card.credit, card.terms))
+    return entries
+
+
+def fetch(name: str, data_dir: Path | None = None) -> list[Path]:
+    """The files of the dataset's best source, downloaded into the cache unless they are already on the machine."""
+    card, data_dir = card_named(name), data_folder(data_dir)
+    present = _present(card, data_dir)
+    if present and not present[0][0].rebuilt:
+        return present[0][1]
+    failures = []
+    for source in card.sources:
+        if source.files and not locate(card, source, data_dir):
+            try:
+                for pin in source.files:
+                    if not find(card, pin.name, data_dir):
+                        download(pin, cache_folder() / card.name)
+            except DataError as error:
+                failures.append(str(error))
+                continue
+            return locate(card, source, data_dir)
+    if not failures:
+        raise DataMissing(f"{card.name} cannot be downloaded: {_how_to_get(card)}")
+    others = f" {len(failures) - 1} other sources failed too." if len(failures) > 1 else ""
+    raise DataMissing(f"{card.name}: {failures[0]}.{others}\nTry again, or put it in {cache_folder() / card.name}.")
+
+
+def card_named(name: str, otherwise: str = "") -> Card:
+    if name.casefold() in cards():
+        return cards()[name.casefold()]
+    close = difflib.get_close_matches(name.casefold(), cards(), 1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    raise DataError(f"there is no dataset{otherwise} called {name}.{hint} The datasets are {', '.join(cards())}.")
+
+
+def read_card(card: Card, data_dir: Path | None, may_download: bool) -> Dataset:
+    """Reads the best source that is on the machine and agrees with the card."""
+    if may_download and not _present(card, data_dir):
+        fetch(card.name, data_dir)
+    failures: list[DataError] = []
+    for source, paths in _present(card, data_dir):
+        try:
+            dataset = _read(card, source, paths, data_dir)
+        except DataError as error:
+            failures.append(error)
+        else:
+            return replace(dataset, notes=(*(f"not used: {error}" for error in failures), *dataset.notes))
+    if failures:
+        raise failures[0]
+    raise DataMissing(f"{card.name} is not on this machine. To get it: {_how_to_get(card)}")
+
+
+def _present(card: Card, data_dir: Path | None) -> list[tuple[Source, list[Path]]]:
+    return [(source, paths) for source in card.sources if (paths := locate(card, source, data_dir))]
+
+
+def _how_to_get(card: Card) -> str:
+    if any(source.files for source in card.sources):
+        return f"python -m benchmark data fetch {card.name}"
+    return (
+        f"download INRIA's archive from {card.sources[0].page} and put it, packed or not, in DATA_DIR/{card.name}/, "
+        f"or pass '{card.name}[source=PATH]'"
+    )
+
+
+def _read(card: Card, source: Source, paths: list[Path], data_dir: Path | None) -> Dataset:
+    path = paths[0]
+    match source.kind:
+        case "voc07":
+            return read_voc(card, paths, data_dir)
+        case "corel5k":
+            return read_corel5k(card, paths)
+        case "bundled":
+            arrays = read_npz(path, [])
+            dataset = validated(card.name, path.name, {view: arrays[view] for view in card.views}, arrays["labels"])
+        case "images":
+            dataset = replace(from_images(card, source, path), class_names=card.class_names)
+        case "pixels":
+            dataset = from_pixels(card, source, path)
+        case "published":
+            request = Request(path, source.variables, source.labels)
+            dataset = read_path(request)
+            notes = [] if matches(path, source.files[0]) else [f"{path.name} differs from the pinned file of that name"]
+            if not source.layout_seen:
+                views = " and ".join(f"{a} as {b}" for a, b in zip(source.variables, card.views, strict=True))
+                notes.append(f"{path.name}: reading {views} is unverified; only the counts were checked")
+            dataset = replace(dataset, notes=tuple(notes))
+    found = (dataset.n_samples, len(dataset.class_names), len(dataset.views))
+    if found != (card.samples, card.classes, len(card.views)):
+        with reading(path):
+            raise DataError(
+                f"has {found[0]} samples, {found[1]} classes and {found[2]} views, where {card.title} has "
+                f"{card.samples}, {card.classes} and {len(card.views)}. Replace it, or give its path as the dataset."
+            )
+    return replace(
+        dataset, name=card.name, title=card.title, view_names=card.views, has_card=True, rebuilt=source.rebuilt
+    )

@@ -1,0 +1,30 @@
+"""What researchers call things."""
+
+import re
+
+LABELS = re.compile(
+    r"(y|gt|gnd|lab|lbls?|class(es|_?ids?)?|targets?|category|(ground)?[_ ]?truth|.*labels?|labels?[_ ].*"
+    r"|(y|gt|gnd)_?(true|all|train|test)|(true|train|test)_?(y|class))_?\d*",
+    re.IGNORECASE,
+)
+# Names under which a cell or a numbered series is the views, whatever else the file holds.
+VIEWS = re.compile(r"(x|xs|v|views?|data|fea|feats?|features?)", re.IGNORECASE)
+BOOKKEEPING = re.compile(
+    r"(.*[_ ])?(ids?|ind|idx|index|indices|masks?|folds?|splits?|names?)([_ ].*|\d*)|(train|test|val).?(idx|ind\w*)?",
+    re.IGNORECASE,
+)
+IDS = re.compile(
+    r"|unnamed: \d+|#|no\.?|nr|key|idx|index|row(.?(names?|num(ber)?))?|name|file(.?name)?|path"
+    r"|sample|subject|patient|uuid|(.*[_ .-]|sample|subject|patient|image|img|doc|user|item|row|cell)?id",
+    re.IGNORECASE,
+)
+
+
+def leaf(name: str) -> str:
+    """`y` for `data.y{2}`."""
+    return re.sub(r"\{\d+\}", "", name).rpartition(".")[2]
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A sort key that puts view2 before View10."""
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", name.casefold())]

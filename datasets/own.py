@@ -1,0 +1,18 @@
+"""The user's own data: a .mat or .npz file, or a folder."""
+
+from .containers import read_mat, read_npz
+from .dataset import Dataset
+from .errors import DataError, reading
+from .layout import Request, interpret
+
+READERS = {".mat": read_mat, ".npz": read_npz}
+
+
+def read_path(request: Request) -> Dataset:
+    path = request.path
+    with reading(path):
+        if path.suffix.lower() not in READERS:
+            raise DataError("give a .mat or .npz file, or a folder with one CSV or .npy file a view and a labels file.")
+        if not path.stat().st_size:
+            raise DataError("the file is empty. Copy or save it again.")
+        return interpret(READERS[path.suffix.lower()](path, request.notes), request)

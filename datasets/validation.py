@@ -1,0 +1,141 @@
+"""The checks that stand between any arrays and a `Dataset`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .canonical import canonical, class_indices
+from .dataset import Dataset, View
+from .errors import DataError, reading, some
+from .memory import check_memory
+
+
+def from_arrays(views: Sequence[Any] | Mapping[str, Any], labels: Any = None, name: str = "data") -> Dataset:
+    """A dataset from arrays, data frames or sparse matrices with samples in rows, checked as a file would be."""
+    named = views if isinstance(views, Mapping) else {f"view {i}": view for i, view in enumerate(views, 1)}
+    with reading(name):
+        return validated(name, "arrays", named, None if labels is None else label_vector("labels", np.asarray(labels)))
+
+
+def validated(
+    name: str, source: str, views: Mapping[str, Any], labels: np.ndarray | None, notes: Sequence[str] = ()
+) -> Dataset:
+    """Checks views with samples in rows, and a label vector, and brings them into canonical form."""
+    if len(views) < 2:
+        found = f"only one view ({some(list(views))})" if views else "no view"
+        raise DataError(f"found {found}. Multi-view methods need two or more feature matrices of the same samples.")
+    matrices = {key: _matrix(key, view) for key, view in views.items()}
+    lengths = {key: view.shape[0] for key, view in matrices.items()}
+    if len({*lengths.values(), *([] if labels is None else [len(labels)])}) > 1:
+        sizes = [f"{key} has {length} rows" for key, length in lengths.items()]
+        sizes += [] if labels is None else [f"there are {len(labels)} labels"]
+        raise DataError(f"unequal lengths: {', '.join(sizes)}. Every view needs one row for each sample.")
+    for key, view in matrices.items():
+        check_memory(f"view {key} ({view.shape[0]:,} × {view.shape[1]:,}) as a dense array", 8 * _cells(view))
+    check_memory("all the views as dense arrays", 8 * sum(map(_cells, matrices.values())))
+
+    matrices = {key: canonical(view) for key, view in matrices.items()}
+    indices, class_names = (None, ()) if labels is None else _classes(labels)
+    notes = list(notes)
+    for key, view in matrices.items():
+        check_finite(key, view)
+        if blank := np.count_nonzero(blank_rows(view)):
+            notes.append(f"view {key} is all zero in {blank} of its rows, which are taken as measured, not missing")
+        if indices is not None and (columns := label_columns(view, indices)):
+            notes.append(f"view {key} gives the labels away in column {some([column + 1 for column in columns])}")
+    return Dataset(
+        name, name, source, tuple(matrices.values()), tuple(matrices), indices, class_names, notes=tuple(notes)
+    )
+
+
+def label_vector(name: str, labels: Any) -> np.ndarray:
+    """One label a sample, from a row, a column, a one-hot matrix, or a copy for each view."""
+    labels = np.squeeze(labels.toarray() if sparse.issparse(labels) else labels)
+    if labels.ndim < 2:
+        return np.atleast_1d(labels)
+    table = labels if labels.shape[0] >= labels.shape[1] else labels.T
+    if table.ndim == 2 and (table == table[:, :1]).all():
+        return table[:, 0]
+    if table.ndim == 2 and table.dtype.kind in "biuf" and np.isin(table, (-1, 0, 1)).all():
+        wrong = np.flatnonzero((table == 1).sum(1) != 1)
+        if not wrong.size:
+            return np.asarray(table.argmax(1))
+        raise DataError(f"{name} marks no class, or several, in rows {some(list(wrong + 1))}. Give each sample one.")
+    raise DataError(
+        f"{name} is {shape_text(labels)} and its columns disagree: it is neither one-hot nor the same labels "
+        "for each view. Save one label a sample."
+    )
+
+
+def check_finite(name: str, view: View) -> None:
+    if isinstance(view, np.ndarray):
+        rows = np.flatnonzero(~np.isfinite(view).all(1))
+    else:
+        rows = np.unique(np.searchsorted(view.indptr, np.flatnonzero(~np.isfinite(view.data)), side="right") - 1)
+    if rows.size:
+        raise DataError(
+            f"view {name} has NaN, infinity or an empty cell in row{'s' * (rows.size > 1)} {some(list(rows + 1))} "
+            "(counted from 1). Missing values and missing views are not supported: fill them in or drop those samples."
+        )
+
+
+def blank_rows(view: Any) -> np.ndarray:
+    return np.asarray((view != 0).sum(1)).ravel() == 0
+
+
+def label_columns(view: Any, indices: np.ndarray) -> list[int]:
+    """The columns that are the labels under other names: constant in each class, and different between classes."""
+    first = np.unique(indices, return_index=True)[1]
+    if len(indices) < 4 * len(first):  # so few samples can match by chance
+        return []
+    probe = np.linspace(0, len(indices) - 1, 64).astype(int)
+    suspects = np.flatnonzero(blank_rows((view[probe] != view[first[indices[probe]]]).T))
+    found = []
+    for column in suspects[_dense(view[first[0:1]] != view[first[-1:]]).ravel()[suspects]]:
+        values = _dense(view[:, [column]]).ravel()
+        if len(set(values[first])) == len(first) and (values == values[first][indices]).all():
+            found.append(int(column))
+    return found
+
+
+def shape_text(array: Any) -> str:
+    return " × ".join(map(str, array.shape))
+
+
+def _dense(view: Any) -> np.ndarray:
+    return np.asarray(view.toarray() if sparse.issparse(view) else view)
+
+
+def _cells(view: Any) -> int:
+    return int(view.shape[0]) * int(view.shape[1])
+
+
+def _matrix(name: str, view: Any) -> Any:
+    if not sparse.issparse(view):
+        try:
+            view = np.asarray(view)
+            view = view.astype(float) if view.dtype.kind in "OUS" else view
+        except (TypeError, ValueError) as error:
+            raise DataError(f"view {name} is not a matrix of numbers ({error}).") from error
+    if view.ndim != 2 or view.dtype.kind not in "biuf":
+        raise DataError(f"view {name} is {view.dtype} of shape {view.shape}. Give real numbers, samples × features.")
+    if view.shape[0] < 2 or view.shape[1] < 1:
+        raise DataError(f"view {name} is empty or a single row ({shape_text(view)}). Give a row for each sample.")
+    return view
+
+
+def _classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+    indices, names = class_indices(labels)
+    missing = [i for i, name in enumerate(names) if name in ("", "nan", "inf", "-inf", "None", "NA", "<NA>", "NaN")]
+    if missing:
+        rows = list(np.flatnonzero(np.isin(indices, missing)) + 1)
+        raise DataError(f"the labels are missing or NaN in rows {some(rows)}. Label those samples or drop them.")
+    if len(names) < 2:
+        raise DataError(f"the labels hold a single class ({names[0]}). Scoring needs two classes or more.")
+    if len(names) > max(2, 0.9 * len(labels)):
+        raise DataError(
+            f"the labels take {len(names)} values in {len(labels)} samples, as ids or measurements do. Give classes."
+        )
+    return indices, names
