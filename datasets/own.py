@@ -3,6 +3,7 @@
 from .containers import read_mat, read_npz
 from .dataset import Dataset
 from .errors import DataError, reading
+from .folder import read_folder
 from .layout import Request, interpret
 
 READERS = {".mat": read_mat, ".npz": read_npz}
@@ -11,6 +12,8 @@ READERS = {".mat": read_mat, ".npz": read_npz}
 def read_path(request: Request) -> Dataset:
     path = request.path
     with reading(path):
+        if path.is_dir():
+            return read_folder(request)
         if path.suffix.lower() not in READERS:
             raise DataError("give a .mat or .npz file, or a folder with one CSV or .npy file a view and a labels file.")
         if not path.stat().st_size:
