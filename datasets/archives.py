@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 from typing import IO
 
-from .errors import decoding, reading
+from benchmark.datasets.errors import decoding, reading
 
 Wanted = Callable[[PurePath], bool]
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .dataset import View
+from benchmark.datasets.dataset import View
 
 SPARSE_BELOW = 0.25  # the share of non-zero entries; CSR then takes under half the memory
 
@@ -35,7 +35,7 @@ def _narrowed(values: np.ndarray) -> np.ndarray:
 def class_indices(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     """Labels as 0..classes-1 in sorted order, and the name of each. Numerals sort as numbers."""
     if labels.dtype.kind not in "biuf":
-        labels = np.char.strip(labels.astype(str))
+        labels = np.array([" ".join(label.split()) for label in labels.astype(str).tolist()])
         with suppress(ValueError):
             labels = labels.astype(float)
     values, indices = np.unique(labels, return_inverse=True)

@@ -13,8 +13,8 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
-from .errors import DataError, decoding
-from .memory import check_memory
+from benchmark.datasets.errors import DataError, decoding
+from benchmark.datasets.memory import check_memory
 
 Variables = dict[str, Any]  # arrays, dense or sparse, named as in MATLAB: `X{2}` in a cell, `data.y` in a struct
 MATRIX, COMPRESSED = 14, 15  # the two top-level tags of MathWorks' "MAT-File Format", level 5

@@ -3,11 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-View = np.ndarray | sparse.csr_array  # (samples, features)
+View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""A folder with one file a view and a labels file: their id columns, their label columns, and the order of their rows."""
+"""A folder with one file a view and a labels file: their id and label columns, and the order of their rows."""
 
 import re
 from collections import Counter
@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from .canonical import class_indices
-from .containers import read_npy
-from .dataset import Dataset
-from .errors import DataError, reading, some
-from .layout import Request, assemble, orient
-from .names import BOOKKEEPING, IDS, LABELS, natural
-from .table import Table, is_number, read_table
-from .validation import label_vector
+from benchmark.datasets.canonical import class_indices
+from benchmark.datasets.containers import read_npy
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, reading, some
+from benchmark.datasets.layout import Request, assemble, orient
+from benchmark.datasets.names import BOOKKEEPING, IDS, LABELS, natural
+from benchmark.datasets.table import Table, is_number, read_table
+from benchmark.datasets.validation import label_vector
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".npy")
 PROSE = re.compile(
@@ -30,53 +30,65 @@ class Ids:
 
 def read_folder(request: Request) -> Dataset:
     view_files, label_file = _choose_files(request)
+    label_name = label_file.name if label_file else ""
     tables, arrays = {}, {}
     for path in [*view_files, *filter(None, [label_file])]:
         with reading(path.name):
-            if path.suffix.lower() == ".npy":
-                with path.open("rb") as file:
-                    arrays[path.name] = read_npy(file)
-            else:
+            if path.suffix.lower() != ".npy":
                 tables[path.name] = read_table(path, labels=path == label_file)
-    label_name = label_file.name if label_file else ""
-    if label_name in arrays:
-        arrays[label_name] = label_vector(label_name, arrays[label_name])
+                continue
+            with path.open("rb") as file:
+                array = read_npy(file)
+            arrays[path.name] = label_vector("it", array) if path == label_file else array
     tables = _settle_headers(tables, arrays, label_name, request.notes)
 
-    ids, inner_labels = {}, {}
+    ids = {}
+    headed: dict[tuple[str, str], np.ndarray] = {}  # label columns, by file and title
     for name, table in tables.items():
         with reading(name):
-            id_columns = _id_columns(name, tables, name == label_name, request.notes)
-            if id_columns:
+            if id_columns := _id_columns(name, tables, name == label_name, request.notes):
                 ids[name] = _ids(table, id_columns)
             columns = [j for j in range(table.values.shape[1]) if j not in id_columns]
-            if name == label_name:
+            named = _label_columns(table, columns, request)
+            headed |= {(name, table.header[j]): table.column(j) for j in named}
+            if name != label_name:
+                request.notes.extend(f"{name}: column {table.header[j]} holds labels, not a feature" for j in named)
+                arrays[name] = _features(name, table, [j for j in columns if j not in named], request.notes)
+            elif not named:
                 arrays[name] = _labels(table, columns, request)
-                continue
-            for j in _label_columns(table, columns, request):
-                inner_labels[name] = table.column(j)
-                columns.remove(j)
-                request.notes.append(f"{name}: column {table.header[j]} holds labels, and is not a feature")
-            arrays[name] = _features(table, columns)
+    if label_name in arrays:
+        headed[label_name, label_name] = arrays[label_name]
+    chosen = _choose_labels(headed, label_name, request)
 
-    labels = arrays.pop(label_name, None)
-    views = orient({path.name: arrays[path.name] for path in view_files}, labels, request)
+    views = {path.name: arrays[path.name] for path in view_files}
+    views = orient(views, next(iter(chosen.values()), None), request)
     # In a transposed table it is the header that names the samples.
     for name in [name for name in tables if name in views and views[name] is not arrays[name]]:
         ids.pop(name, None)
-        if header := tables[name].header[-len(views[name]) :]:
-            ids[name] = Ids(_comparable(np.array(header)), incidental=not ids or _counts_up(np.array(header)))
+        if len(header := np.array(tables[name].header[-len(views[name]) :])):
+            ids[name] = Ids(_comparable(header), incidental=_counts_up(header))
     orders = _alignment(ids, [*views, *filter(None, [label_name])], request.notes)
-    views = {name: view[orders[name]] if name in orders else view for name, view in views.items()}
-    candidates = {label_name: labels} if labels is not None else inner_labels
-    found = [column[orders.get(name, slice(None))] for name, column in candidates.items()]
+    views = {Path(name).stem: view[orders[name]] if name in orders else view for name, view in views.items()}
+    found = [column[orders.get(name, slice(None))] for (name, _), column in chosen.items()]
     if any(not np.array_equal(class_indices(found[0])[0], class_indices(other)[0]) for other in found[1:]):
-        raise DataError(f"the label columns of {some(list(candidates))} disagree. List the samples in one order.")
-    if not found and request.labels:
-        raise DataError(f"holds no file or column called {request.labels}.")
+        places = some([f"{title} in {name}" for name, title in chosen])
+        option = request.option(labels=next(iter(chosen))[1])
+        raise DataError(f"the label columns disagree: {places}. Save the rows in one order, or choose: {option}")
     if not found and request.need_labels and len(views) > 1:
         raise DataError(f"found no labels. Add labels.csv, or name a file or column: {request.option(labels='NAME')}")
-    return assemble({Path(name).stem: view for name, view in views.items()}, found[0] if found else None, request)
+    return assemble(views, found[0] if found else None, request)
+
+
+def _choose_labels(
+    headed: dict[tuple[str, str], np.ndarray], label_name: str, request: Request
+) -> dict[tuple[str, str], np.ndarray]:
+    """The columns that the user named, else those of the labels file, else those inside the views."""
+    asked = (request.labels or label_name).casefold()
+    if asked in (label_name.casefold(), Path(label_name).stem.casefold()):
+        return {key: column for key, column in headed.items() if key[0] == label_name} or headed
+    if chosen := {key: column for key, column in headed.items() if key[1].casefold() == asked}:
+        return chosen
+    raise DataError(f"holds no file or column called {request.labels}.")
 
 
 def _choose_files(request: Request) -> tuple[list[Path], Path | None]:
@@ -216,18 +228,21 @@ def _alignment(ids: dict[str, Ids], names: list[str], notes: list[str]) -> dict[
 
 
 def _label_columns(table: Table, columns: list[int], request: Request) -> list[int]:
-    """The columns of a view that are headed as labels, the one asked for last. Beside an x, y is a coordinate."""
+    """The columns that are asked for or headed as labels. y1, y2, or a y beside an x, are features."""
     titles = [title.casefold() for title in table.header]
-    asked = [j for j in columns if titles and titles[j] == (request.labels or "").casefold()]
-    named = [j for j in columns if titles and LABELS.fullmatch(titles[j]) and _is_whole(table.column(j))]
-    named = [j for j in named if not re.fullmatch(r"y_?\d+", titles[j]) and not (titles[j] == "y" and "x" in titles)]
-    return [j for j in named if j not in asked] + asked
+
+    def is_labels(j: int) -> bool:
+        if request.labels and titles[j] == request.labels.casefold():
+            return True
+        coordinate = re.fullmatch(r"y_?\d+", titles[j]) or (titles[j] == "y" and "x" in titles)
+        return bool(LABELS.fullmatch(titles[j])) and not coordinate and _is_whole(table.column(j))
+
+    named = list(filter(is_labels, columns)) if titles else []
+    # label_0, label_1 are one-hot: they are read together.
+    return [] if len(named) == len(columns) > 1 and all(titles[j][-1].isdecimal() for j in named) else named
 
 
 def _labels(table: Table, columns: list[int], request: Request) -> np.ndarray:
-    named = _label_columns(table, columns, request)
-    if named and (len(named) == 1 or table.header[named[-1]] == request.labels):
-        return table.column(named[-1])
     try:
         return label_vector("it", np.column_stack([table.column(j) for j in columns]))
     except DataError as error:
@@ -237,11 +252,14 @@ def _labels(table: Table, columns: list[int], request: Request) -> np.ndarray:
         raise DataError(f"{error}\nOr choose one of {some([table.header[j] for j in columns])}: {option}") from None
 
 
-def _features(table: Table, columns: list[int]) -> np.ndarray:
-    for j in table.text.keys() & columns:
-        word = next((cell for cell in table.text[j].tolist() if not is_number(cell)), "")
+def _features(name: str, table: Table, columns: list[int], notes: list[str]) -> np.ndarray:
+    """The columns of numbers. Remarks are left out, but `5 kg` or `12%` is a feature that cannot be read."""
+    for j in sorted(table.text.keys() & columns):
         title = table.header[j] if table.header else j + 1
-        raise DataError(
-            f"column {title} holds text ({word[:40]!r}), not numbers. Remove it, or head it `id` or `label`."
-        )
+        words = [cell for cell in table.text[j].tolist() if not is_number(cell)]
+        if len(words) < len(table.values) or any(re.match(r"\W*\d", word) for word in words):
+            raise DataError(f"column {title} holds {words[0][:40]!r}, which is not a number. Correct it or remove it.")
+        notes.append(f"{name}: column {title} holds text, and is not a feature")
+    if not (columns := [j for j in columns if j not in table.text]):
+        raise DataError("it holds only a header or text, and no numbers. Save it again, or move it out of the folder.")
     return table.values if len(columns) == table.values.shape[1] else table.values[:, columns]

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .canonical import class_indices
-from .containers import Variables
-from .dataset import Dataset
-from .errors import DataError, some
-from .names import BOOKKEEPING, LABELS, VIEWS, leaf, natural
-from .validation import blank_rows, label_columns, label_vector, shape_text, validated
+from benchmark.datasets.canonical import class_indices
+from benchmark.datasets.containers import Variables
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, some
+from benchmark.datasets.names import BOOKKEEPING, LABELS, VIEWS, leaf, natural
+from benchmark.datasets.validation import blank_rows, label_columns, label_vector, shape_text, validated
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,7 @@ def _absent(views: Variables, mask: np.ndarray) -> dict[str, np.ndarray]:
     for name, view in views.items():
         if view.ndim == 2 and view.shape[0] in mask.shape and (blank := blank_rows(view)).any():
             columns = mask.T if len(mask) == len(blank) else mask
-            if any(np.sum(column == 0) > 0 and blank[column == 0].all() for column in columns):
+            if any((column == 0).any() and blank[column == 0].all() for column in columns):
                 found[name] = np.flatnonzero(blank)
     return found
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .card import cards
-from .dataset import Dataset
-from .errors import DataError, reading
-from .layout import Request, select
-from .named import card_named, read_card
-from .own import read_path
-from .storage import data_folder
-from .tagged import read_voc
-from .toy import toy
+from benchmark.datasets.card import cards
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, reading
+from benchmark.datasets.layout import Request, select
+from benchmark.datasets.named import card_named, read_card
+from benchmark.datasets.own import read_path
+from benchmark.datasets.storage import data_folder
+from benchmark.datasets.tagged import read_voc
+from benchmark.datasets.toy import toy
 
 
 def load(

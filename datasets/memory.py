@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-from .errors import DataError
+from benchmark.datasets.errors import DataError
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory inside a container
 

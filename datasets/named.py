@@ -4,17 +4,17 @@ import difflib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .card import Card, Source, cards
-from .containers import read_npz
-from .dataset import Dataset
-from .download import download, matches
-from .errors import DataError, DataMissing, reading
-from .layout import Request
-from .own import read_path
-from .rebuild import from_images, from_pixels
-from .storage import cache_folder, data_folder, find, locate
-from .tagged import read_corel5k, read_voc
-from .validation import validated
+from benchmark.datasets.card import Card, Source, cards
+from benchmark.datasets.containers import read_npz
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.download import download, matches
+from benchmark.datasets.errors import DataError, DataMissing, reading
+from benchmark.datasets.layout import Request
+from benchmark.datasets.own import read_path
+from benchmark.datasets.rebuild import from_images, from_pixels
+from benchmark.datasets.storage import cache_folder, data_folder, find, locate
+from benchmark.datasets.tagged import read_corel5k, read_voc
+from benchmark.datasets.validation import validated
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """The user's own data: a .mat or .npz file, or a folder."""
 
-from .containers import read_mat, read_npz
-from .dataset import Dataset
-from .errors import DataError, reading
-from .folder import read_folder
-from .layout import Request, interpret
+from benchmark.datasets.containers import read_mat, read_npz
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, reading
+from benchmark.datasets.folder import read_folder
+from benchmark.datasets.layout import Request, interpret
 
 READERS = {".mat": read_mat, ".npz": read_npz}
 

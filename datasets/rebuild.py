@@ -8,14 +8,14 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from .archives import members
-from .card import Card, Source
-from .containers import read_mat, read_npz
-from .dataset import Dataset
-from .errors import DataError, decoding, reading
-from .names import natural
-from .storage import atomically, cache_folder
-from .validation import validated
+from benchmark.datasets.archives import members
+from benchmark.datasets.card import Card, Source
+from benchmark.datasets.containers import read_mat, read_npz
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, decoding, reading
+from benchmark.datasets.names import natural
+from benchmark.datasets.storage import atomically, cache_folder
+from benchmark.datasets.validation import validated
 
 IMAGES = (".jpg", ".jpeg", ".pgm", ".png")
 
@@ -30,7 +30,7 @@ def from_images(card: Card, source: Source, root: Path) -> Dataset:
     order = sorted(files, key=lambda key: (key[0], natural(key[1])))
 
     def images() -> np.ndarray:
-        from .features import decode
+        from benchmark.datasets.features import decode
 
         decoded = []
         for label, name in order:
@@ -68,7 +68,7 @@ def _cached(
     with suppress(DataError, OSError):
         return read_npz(path, [])
 
-    from .features import describe
+    from benchmark.datasets.features import describe
 
     pixels = images()
     views = {view: describe(view, pixels) for view in card.views}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from .card import Card, Source
+from benchmark.datasets.card import Card, Source
 
 BUNDLED = Path(__file__).parent / "bundled" / "handwritten.npz"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import DataError, decoding
-from .memory import check_memory
-from .names import IDS, LABELS
+from benchmark.datasets.errors import DataError, decoding
+from benchmark.datasets.memory import check_memory
+from benchmark.datasets.names import IDS, LABELS
 
 SAMPLE = 60  # lines from which the separator, the width and the header are judged
 SEPARATORS = "\t;|, "  # of two that fit equally, the earlier is less likely to lie inside a cell
@@ -88,7 +88,8 @@ def _extent(cells: list[str]) -> int:
 
 def _table(sample: list[Row], rest: Iterator[Row], labels: bool) -> Table:
     body = [cells for _, cells in sample[len(sample) // 2 :]]
-    width = Counter(sorted(map(_extent, body), reverse=True)).most_common(1)[0][0]
+    length = Counter(sorted(map(len, body), reverse=True)).most_common(1)[0][0]
+    width = max(_extent(cells) for _, cells in sample if len(cells) == length)
     body = [cells for cells in body if len(cells) >= width]
     margin = next(j for j in range(width) if any(cells[j].strip() for cells in body))
     numeric = [j for j in range(margin, width) if 2 * sum(_blank_or_number(row[j]) for row in body) > len(body)]
@@ -129,7 +130,7 @@ def _head(
     repeats = Counter(cells[columns[-1]].strip() for cells in rows if len(cells) >= columns.stop)
     first = [cells[columns.start].strip() for cells in body]
     indexed = len(columns) > 1 and len(set(first)) == len(first)
-    indexed = indexed and (columns.start not in numeric or all(map(str.isdecimal, first)))
+    indexed = indexed and (columns.start not in numeric or all(cell.removesuffix(".0").isdecimal() for cell in first))
 
     def is_data(cells: list[str]) -> bool:
         cells = [cell.strip() for cell in cells] + [""] * (columns.stop - len(cells))
@@ -151,7 +152,9 @@ def _head(
         certain = counted > 3 or (counted > 1 and not all(re.fullmatch(r"\s*-?\d+\s*", c[columns[1]]) for c in body))
         start, doubtful = (start + 1, 0) if certain and len(rows) > 1 else (start, 1)
 
-    headers = [[cell.strip("# \t") for cell in cells[columns.start : columns.stop]] for cells in rows[:start]]
+    # numpy.savetxt opens a header with "# ".
+    above = [cells[1:] if cells[0] == "#" and _extent(cells) > columns.stop else cells for cells in rows[:start]]
+    headers = [[cell.strip("# \t") for cell in cells[columns.start : columns.stop]] for cells in above]
     # R writes no name over its row names.
     headers = [["", *names] if indexed and len(names) == len(columns) - 1 > 1 else names for names in headers]
     headers = [names for names in headers if len(names) == len(columns) and names[-1]]

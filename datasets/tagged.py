@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .archives import members
-from .canonical import canonical
-from .card import Card
-from .containers import read_mat
-from .dataset import Dataset, View
-from .errors import DataError, decoding, reading, some
-from .validation import check_finite, shape_text
+from benchmark.datasets.archives import members
+from benchmark.datasets.canonical import canonical
+from benchmark.datasets.card import Card
+from benchmark.datasets.containers import read_mat
+from benchmark.datasets.dataset import Dataset, View
+from benchmark.datasets.errors import DataError, decoding, reading, some
+from benchmark.datasets.validation import check_finite, shape_text
 
 SPLITS = {"train": "trainval", "test": "test"}  # INRIA's name, and VOC's
 # The types of a row's length and of its values. The files have no header.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .dataset import Dataset
+from benchmark.datasets.dataset import Dataset
 
 
 def toy() -> Dataset:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .canonical import canonical, class_indices
-from .dataset import Dataset, View
-from .errors import DataError, reading, some
-from .memory import check_memory
+from benchmark.datasets.canonical import canonical, class_indices
+from benchmark.datasets.dataset import Dataset, View
+from benchmark.datasets.errors import DataError, reading, some
+from benchmark.datasets.memory import check_memory
 
 
 def from_arrays(views: Sequence[Any] | Mapping[str, Any], labels: Any = None, name: str = "data") -> Dataset:
