@@ -51,5 +51,5 @@ def digest(*arrays: View | None) -> str:
             continue
         sha.update(f"{array.shape}{array.dtype}".encode())
         for part in [array] if isinstance(array, np.ndarray) else [array.data, array.indices, array.indptr]:
-            sha.update(np.ascontiguousarray(part).view(np.uint8))
+            sha.update(np.ascontiguousarray(part).view(np.uint8).data)
     return sha.hexdigest()

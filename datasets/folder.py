@@ -120,6 +120,9 @@ def _choose_files(request: Request) -> tuple[list[Path], Path | None]:
         and (path not in named or path.stem.lower() in ("y", "lab"))
         and not (PROSE.fullmatch(path.stem) or BOOKKEEPING.fullmatch(path.stem))
     ]
+    if len(views) == 1 and labels and labels[0].stem == "Y" and not request.labels:
+        option = request.option([views[0].stem, "Y"])
+        raise DataError(f"found only one view, if {labels[0].name} is the labels. If it is a view: {option}")
     stems = Counter(path.stem for path in views)
     if twice := [path.name for path in views if stems[path.stem] > 1]:
         once = list({path.stem: path.name for path in views}.values())
@@ -143,6 +146,11 @@ def _settle_headers(
     samples = min(votes, key=lambda n: (-votes[n], n), default=0)
     settled = {}
     for name, table in tables.items():
+        if 0 < len(table.gaps) <= samples - len(table.values):
+            raise DataError(
+                f"{name} has {len(table.values)} rows for {samples} samples: lines {some(table.gaps)} are empty. "
+                "Missing views are not supported: fill them in or drop those samples."
+            )
         if cut := 0 < samples < len(table.values) and samples in lengths[name]:
             notes.append(f"{name}: took the first line for a header, which leaves {samples} rows")
         settled[name] = table.last(samples) if cut else table

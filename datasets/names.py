@@ -10,7 +10,8 @@ LABELS = re.compile(
 # Names under which a cell or a numbered series is the views, whatever else the file holds.
 VIEWS = re.compile(r"(x|xs|v|views?|data|fea|feats?|features?)", re.IGNORECASE)
 BOOKKEEPING = re.compile(
-    r"(.*[_ ])?(ids?|ind|idx|index|indices|masks?|folds?|splits?|names?)([_ ].*|\d*)|(is_?)?(train|test|val).?(idx|ind\w*)?",
+    r"(.*[_ ])?(ids?|ind|idx|index|indices|masks?|folds?|splits?|names?)([_ ].*|\d*)"
+    r"|(is_?)?(train|test|val).?(idx|ind\w*)?",
     re.IGNORECASE,
 )
 IDS = re.compile(

@@ -32,6 +32,7 @@ class Table:
     text: dict[int, np.ndarray]  # those columns, by position
     header: tuple[str, ...] = ()
     doubtful: int = 0  # first rows that could be a header or data: only the other files' lengths can tell
+    gaps: tuple[int, ...] = ()  # the empty lines among the rows
 
     def column(self, position: int) -> np.ndarray:
         return self.text.get(position, self.values[:, position])
@@ -52,11 +53,12 @@ def read_table(path: Path, labels: bool = False) -> Table:
             raise DataError("not UTF-8 text. Save it again as CSV UTF-8.")
         # The later lines are past any title. Where nothing splits them, the tab stands for a single column.
         separator = max(SEPARATORS, key=lambda mark: _fit(lines[len(lines) // 2 :], mark))
+        if separator == "," and _is_one_column_of_decimals(lines):
+            separator = ";"
         file.seek(0)
         rows = _rows(file, separator)
         sample = list(itertools.islice(rows, None if labels else SAMPLE))
-        width = len(sample[-1][1])
-        check_memory("its numbers", 8 * width * path.stat().st_size / len(max(lines, key=len)))
+        check_memory("its numbers", 8 * len(sample[-1][1]) * path.stat().st_size / len(max(lines, key=len)))
         return _table(sample, rows, labels)
 
 
@@ -82,6 +84,19 @@ def _fit(lines: list[str], separator: str) -> float:
     return 1 + (separator in "\t;|") + sum(numbers) / max(len(numbers), 1)
 
 
+def _is_one_column_of_decimals(lines: list[str]) -> bool:
+    """Lines such as 3,25 are two integers, unless they have one name above them or zeros that no integer has."""
+    numbers = [re.fullmatch(r"(-?\d+)(?:,(\d+)(?:[eE][-+]?\d+)?)?", line.strip()) for line in lines]
+    start = next((i for i, number in enumerate(numbers) if number and number[2]), len(lines))
+    above = lines[start - 1].strip() if start else " "
+    if start == len(lines) or not all(numbers[start:]) or re.fullmatch(r"\S*,\S*", above):
+        return False
+    pairs = [(number[1], number[2]) for number in numbers if number and number[2]]
+    # 1,0 and 2,0 are whole numbers if they recur, and ids beside their class if not.
+    whole = all(part == "0" for _, part in pairs) and len(set(pairs)) < len(pairs)
+    return whole or " " not in above or any(first == "-0" or re.match(r"0\d", part) for first, part in pairs)
+
+
 def _extent(cells: list[str]) -> int:
     return next(len(cells) - i for i, cell in enumerate(reversed(cells)) if cell.strip())
 
@@ -100,7 +115,7 @@ def _table(sample: list[Row], rest: Iterator[Row], labels: bool) -> Table:
         numeric = [j for j in numeric if all(_blank_or_number("".join(row[j : j + 1])) for _, row in sample[start:])]
     number = _number_reader([(line, cells[j]) for line, cells in sample[start:] for j in numeric if j < len(cells)])
 
-    values = array("d")
+    values, lines = array("d"), []
     text: dict[int, list[str]] = {j: [] for j in sorted(set(range(margin, width)) - set(numeric))}
     for line, cells in itertools.chain(sample[start:], rest):
         if len(cells) < width or (len(cells) > width and _extent(cells) > width):
@@ -108,6 +123,7 @@ def _table(sample: list[Row], rest: Iterator[Row], labels: bool) -> Table:
                 f"line {line} has {_extent(cells) - margin} cells where the others have {width - margin}. "
                 "The file is truncated, or that line is not data: complete it or remove it."
             )
+        lines.append(line)
         for j, column in text.items():
             column.append(cells[j].strip())
             cells[j] = "nan"
@@ -116,7 +132,8 @@ def _table(sample: list[Row], rest: Iterator[Row], labels: bool) -> Table:
         except ValueError:
             values.extend(_careful(number, cell, line) for cell in cells[margin:width])
     matrix = np.frombuffer(values).reshape(-1, width - margin)
-    return Table(matrix, {j - margin: np.array(column) for j, column in text.items()}, header, doubtful)
+    gaps = tuple(gap for above, below in itertools.pairwise(lines) for gap in range(above + 1, below))
+    return Table(matrix, {j - margin: np.array(column) for j, column in text.items()}, header, doubtful, gaps)
 
 
 def _blank_or_number(cell: str) -> bool:
@@ -151,6 +168,8 @@ def _head(
         # pandas names columns 0, 1, 2. A short row of integers could also be a sample.
         certain = counted > 3 or (counted > 1 and not all(re.fullmatch(r"\s*-?\d+\s*", c[columns[1]]) for c in body))
         start, doubtful = (start + 1, 0) if certain and len(rows) > 1 else (start, 1)
+    elif start < len(rows) and len(columns) > 2 and all(cell.isdecimal() for cell in rows[start]):
+        doubtful = int(len(set(np.diff(list(map(int, rows[start]))))) == 1)  # evenly spaced, as wavelengths or years
 
     # numpy.savetxt opens a header with "# ".
     above = [cells[1:] if cells[0] == "#" and _extent(cells) > columns.stop else cells for cells in rows[:start]]

@@ -14,7 +14,7 @@ from benchmark.datasets.memory import check_memory
 
 def from_arrays(views: Sequence[Any] | Mapping[str, Any], labels: Any = None, name: str = "data") -> Dataset:
     """A dataset from arrays, data frames or sparse matrices with samples in rows, checked as a file would be."""
-    named = views if isinstance(views, Mapping) else {f"view {i}": view for i, view in enumerate(views, 1)}
+    named = views if isinstance(views, Mapping) else {f"X{i}": view for i, view in enumerate(views, 1)}
     with reading(name):
         return validated(name, "arrays", named, None if labels is None else label_vector("labels", np.asarray(labels)))
 
@@ -41,7 +41,9 @@ def validated(
     notes = list(notes)
     for key, view in matrices.items():
         check_finite(key, view)
-        if blank := np.count_nonzero(blank_rows(view)):
+        if (blank := np.count_nonzero(blank_rows(view))) == view.shape[0]:
+            raise DataError(f"view {key} is all zero, so it is missing for every sample. Leave it out.")
+        if blank:
             notes.append(f"view {key} is all zero in {blank} of its rows, which are taken as measured, not missing")
         if indices is not None and (columns := label_columns(view, indices)):
             notes.append(f"view {key} gives the labels away in column {some([column + 1 for column in columns])}")

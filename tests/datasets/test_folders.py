@@ -195,3 +195,28 @@ def test_thousands_separators_are_read(marks, abc, frames, save):
 def test_labels_that_differ_only_in_spacing_are_one_class(frames, save):
     frames["labels"] = pd.DataFrame({"label": ["red fox", "red\u00a0fox ", "ant"] * 10})
     assert load(save(frames)).class_names == ("ant", "red fox")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_one_column_with_decimal_commas_is_not_two_of_integers(header, abc, frames, save):
+    folder = save(frames | {"b": frames["b"][["g0"]]}, sep=";", decimal=",", header=header)
+    np.testing.assert_array_equal(load(folder).views[1], abc[1][:, :1])
+
+
+def test_rows_saved_as_bare_separators_are_named_as_missing(frames, save):
+    frames["b"].iloc[[4, 9]] = np.nan
+    with pytest.raises(DataError, match=r"b\.csv has 28 rows for 30 samples: lines 6, 11 are empty"):
+        load(save(frames))
+
+
+def test_a_header_of_wavelengths_is_not_a_sample(frames, save, expected):
+    frames["b"].columns = [400, 410, 420]
+    assert load(save(frames)).digest == expected
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_row_numbers_beside_sorted_labels_are_not_decimals(header, save):
+    a, b = np.random.default_rng(0).normal(size=(2, 200, 4))
+    y = np.arange(200) // 100
+    folder = save({"a": pd.DataFrame(a), "b": pd.DataFrame(b), "labels": pd.DataFrame(y)}, index=True, header=header)
+    assert load(folder).digest == from_arrays([a, b], y).digest
