@@ -35,10 +35,8 @@ class LinearKernel:
 
     def scores(self, views: Views, coefficients: np.ndarray) -> np.ndarray:
         """The kernel times (…, training rows, classes) coefficients."""
-        return sum(
-            self.features(views[index], index) @ (self.features(view, index).T @ coefficients)
-            for index, view in enumerate(self.views)
-        )
+        parts = enumerate(zip(views, self.views, strict=True))
+        return np.sum([self.features(new, v) @ (self.features(old, v).T @ coefficients) for v, (new, old) in parts], 0)
 
     def features(self, view: View, index: int) -> np.ndarray:
         centred: np.ndarray = dense(rooted(view, self.names[index])) - self.means[index]
