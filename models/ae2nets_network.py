@@ -94,7 +94,7 @@ class AE2NetsNetwork(Network):
 
     def pull_latent(self, latent: Tensor, codes: Tensor, scale: Tensor, learn: bool) -> None:
         gradient = self.degraders.pull_back(self.for_each_view(latent), codes, scale, learn)
-        latent.grad = gradient.view(len(latent), -1, *latent.shape[1:]).sum(1).float()
+        latent.grad = gradient.float().view(len(latent), -1, *latent.shape[1:]).sum(1)
 
     def infer(self, latent: Tensor, codes: Tensor, steps: int = 30) -> Tensor:
         """Step 3 alone from a start near the answer, with the networks frozen and a rate that falls to zero."""

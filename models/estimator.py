@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_type_hints
 
 import numpy as np
+import psutil
 from pydantic import Field, TypeAdapter, ValidationError
 from scipy import sparse
 from sklearn.base import BaseEstimator
@@ -16,6 +17,9 @@ from benchmark.models.scaling import Scaler, Scaling, View
 
 Views = Sequence[View]
 Shapes = Sequence[tuple[int, int]]
+
+MOST_DECOMPOSED = 30_000
+MOST_SEARCHED = 250_000
 
 # A parameter's annotation is also its check.
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -31,6 +35,7 @@ class Estimator(BaseEstimator):
 
     title: ClassVar[str]
     citation: ClassVar[str]
+    caveat: ClassVar[str] = ""  # a sentence for the caption of every table that shows the method
     deterministic: ClassVar[bool] = False  # if so, it is fitted once for all seeds
     recipe_file: ClassVar[Path | None] = None  # TOML, a table for each named recipe
     # For each parameter, a list of choices, (low, high) or (low, high, "log").
@@ -54,7 +59,9 @@ class Estimator(BaseEstimator):
         hints = get_type_hints(type(self), include_extras=True)
         for name, value in self.get_params(deep=False).items():
             try:
-                TypeAdapter(hints.get(name, Any)).validate_python(value.item() if isinstance(value, np.generic) else value)
+                TypeAdapter(hints.get(name, Any)).validate_python(
+                    value.item() if isinstance(value, np.generic) else value
+                )
             except ValidationError as error:
                 raise ValueError(f"{name}={value!r}: {error.errors()[0]['msg'].lower()}") from None
         if len(shapes) < 2:
@@ -66,8 +73,22 @@ class Method(Estimator):
     """Learns a representation without labels. A subclass writes `_fit`, and `_transform` if it embeds new rows."""
 
     dtype: ClassVar[type] = np.float64
+    decomposes: ClassVar[bool] = False  # its time is cubic in the smaller side of the data
+    searches_neighbours: ClassVar[bool] = False  # its time is quadratic in the rows
 
     scaling: Scaling = "auto"
+
+    def check(self, shapes: Shapes) -> None:
+        super().check(shapes)
+        rows, features = shapes[0][0], sum(width for _, width in shapes)
+        size = f"{self.title} cannot take {rows:,} rows of {features:,} features"
+        if self.decomposes and (side := sum(min(shape) for shape in shapes)) > MOST_DECOMPOSED:
+            raise ValueError(f"{size}: it would decompose a matrix of order {side:,}; the limit is {MOST_DECOMPOSED:,}")
+        if self.searches_neighbours and rows > MOST_SEARCHED:
+            raise ValueError(f"{size}: its exact neighbour search is limited to {MOST_SEARCHED:,} rows")
+        needed, memory = 3 * rows * features * np.dtype(self.dtype).itemsize, psutil.virtual_memory().total
+        if needed > memory:
+            raise ValueError(f"{size}: it needs about {needed / 1e9:.0f} GB, and this machine has {memory / 1e9:.0f}")
 
     def fit(self, views: Views, y: object = None) -> Self:
         self.embedding_ = self._fit(self._fit_scalers(views))

@@ -7,10 +7,28 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+
+class _Tanh(torch.autograd.Function):
+    """tanh x = 2 sigmoid(2x) − 1, which on a CPU is several times faster than torch's own."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor) -> Tensor:
+        if inputs.is_cuda:
+            outputs = inputs.tanh()
+        else:
+            outputs = inputs.to(torch.float32, copy=True).mul_(2).sigmoid_().mul_(2).sub_(1).to(inputs.dtype)
+        ctx.save_for_backward(outputs)
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> Tensor:
+        return torch.ops.aten.tanh_backward(outer[0], *ctx.saved_tensors)
+
+
 # Each activation, and its gradient in terms of its output.
 ACTIVATIONS: dict[str, tuple[Any, Any]] = {
     "sigmoid": (torch.sigmoid_, torch.ops.aten.sigmoid_backward.default),
-    "tanh": (torch.tanh_, torch.ops.aten.tanh_backward.default),
+    "tanh": (_Tanh.apply, torch.ops.aten.tanh_backward.default),
 }
 
 

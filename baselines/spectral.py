@@ -1,0 +1,48 @@
+"""The spectral embedding of the concatenated views' neighbour graph: Belkin and Niyogi, 2003.
+
+    minimise Σ_ij W_ij ‖h_i − h_j‖²    subject to    Hᵀ D H = I
+
+A control that is in neither paper, and the one built-in method that is told the number of classes.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.manifold import spectral_embedding
+from sklearn.neighbors import kneighbors_graph
+
+from benchmark.models.estimator import Count, Method, Shapes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Spectral(Method):
+    title = "Spectral"
+    citation = "Our control; Belkin and Niyogi, Laplacian Eigenmaps, Neural Computation 2003"
+    deterministic = True
+    searches_neighbours = True
+    search_space: ClassVar[dict[str, Any]] = {"neighbours": (5, 30, "log"), "scaling": ["auto", "zscore"]}
+
+    n_classes: Count | None = None
+    neighbours: Count = 10  # counting the row itself, as scikit-learn does
+
+    def check(self, shapes: Shapes) -> None:
+        super().check(shapes)
+        if self.n_classes is None or self.n_classes + 2 > shapes[0][0]:
+            raise ValueError(f"Spectral needs n_classes, the number of clusters, of at most {shapes[0][0] - 2}")
+
+    def _fit(self, views: list[np.ndarray]) -> np.ndarray:
+        rows = np.hstack(views)
+        graph = kneighbors_graph(rows, min(self.neighbours, len(rows)), include_self=True)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # a graph in several pieces is ordinary
+            return spectral_embedding(
+                sparse.csr_matrix(graph + graph.T) / 2,
+                n_components=self.n_classes,
+                # ARPACK factorises the Laplacian, and the factors of a large neighbour graph are nearly dense.
+                eigen_solver="arpack" if len(rows) <= 4000 else "lobpcg",
+                drop_first=False,
+                random_state=0,
+            )
