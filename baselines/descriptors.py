@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from benchmark.models.scaling import View
@@ -28,7 +27,7 @@ def kind(name: str) -> Kind:
 
 
 def dense(view: View) -> np.ndarray:
-    return np.asarray(view.toarray() if sparse.issparse(view) else view, np.float32)
+    return np.asarray(view if isinstance(view, np.ndarray) else view.toarray(), np.float32)
 
 
 def normalised(view: View, name: str) -> View:

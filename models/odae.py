@@ -75,6 +75,7 @@ class ODAE(Neural, Inductive):
         network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
         for fitted, code in zip(copies, network.represent(), strict=True):
             fitted.embedding_, fitted.blocks_ = code.numpy(force=True), self.block_widths(len(views))
+        network.views.clear()  # the Trainer's reference cycles keep the network alive until the next collection
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         return self._restored(views).represent()[0].numpy()
