@@ -20,6 +20,8 @@ from benchmark.models.scaling import Scaler
 if TYPE_CHECKING:
     from benchmark.models.ae2nets_network import AE2NetsNetwork
 
+WIDTHS = (32, 64, 128, 200)  # the paper fixes the depths, and gives no widths
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AE2NetsModel(Neural):
@@ -69,12 +71,10 @@ class AE2Nets(AE2NetsModel, Inductive):
     citation = "Zhang, Liu and Fu, AE²-Nets: Autoencoder in Autoencoder Networks, CVPR 2019"
     recipe_file = Path(__file__).with_name("recipes") / "ae2nets.toml"
     search_space: ClassVar[dict[str, Any]] = {
-        "recipe": ["paper"],
         "n_components": [50, 100, 150, 200, 250, 300],
         "lam": [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],
-        "encoder.0": [64, 128, 200, 256],
-        "encoder.1": [64, 128, 200, 256],
-        "degradation.0": [64, 128, 200, 256],
+        "encoder": [[first, code] for first in WIDTHS for code in WIDTHS],
+        "degradation": [[width] for width in WIDTHS],
     }
 
     def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:

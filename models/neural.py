@@ -32,7 +32,8 @@ class Neural(Method):
         (fitted,) = self.fit_seeds(views, [seed])
         if not np.isfinite(fitted.embedding_).all():
             raise FloatingPointError(f"{self.title} diverged with seed {seed}")
-        vars(self).update({name: value for name, value in vars(fitted).items() if name.endswith("_")})
+        for name in (name for name in vars(fitted) if name.endswith("_")):
+            setattr(self, name, getattr(fitted, name))
         return self
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
@@ -74,6 +75,8 @@ class Neural(Method):
             fitted.history_, fitted.weights_ = history[index], network.weights(index)
         with torch.no_grad():
             self._finish(network, views, copies)
+        # The Trainer's reference cycles would keep the data, weights and moments until a full collection.
+        vars(network).clear()
         return copies
 
     def _restored(self, views: list[np.ndarray]) -> Any:

@@ -1,14 +1,14 @@
 """Input scaling, fitted on one set of rows and applied to any other."""
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
 Scaling = Literal["auto", "minmax", "symmetric", "tfidf", "zscore", "none"]
-View = np.ndarray | sparse.csr_array  # (samples, features)
+View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
 
 
 def automatic(view: View) -> Scaling:

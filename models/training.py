@@ -42,5 +42,5 @@ def train(network: Network) -> None:
         finally:
             torch.set_flush_denormal(False)
     network.captured.clear()
-    network.trainer = None  # the two refer to each other, which would keep the stack's memory until a collection
+    trainer.strategy.optimizers = []
     network.to(device)  # the Trainer leaves it on the CPU

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -10,10 +11,18 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import normalized_mutual_info_score, pairwise_distances_argmin
 from sklearn.metrics.cluster import contingency_matrix
 
+from benchmark.datasets.dataset import Dataset
+
 GALLERIES = (80, 70, 50, 20)  # percent of the rows
 
 
-def score(representation: np.ndarray, labels: np.ndarray, seeds: Sequence[int]) -> list[dict[str, float]]:
+def score(output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]) -> list[Any]:
+    return score_representation(output, np.asarray(dataset.labels), seeds)
+
+
+def score_representation(
+    representation: np.ndarray, labels: np.ndarray, seeds: Sequence[int]
+) -> list[dict[str, float]]:
     """For each seed, every metric in percent."""
     rows, classes = narrowed(representation), len(np.unique(labels))
     return [agreement(labels, clusters(rows, classes, seed)) | nearest_neighbour(rows, labels, seed) for seed in seeds]

@@ -1,0 +1,166 @@
+"""The command line: a thin layer over the calls in `benchmark`. Each command imports only what it needs."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import benchmark
+from benchmark.messages import MethodFailed, UsageError, say
+
+SETTINGS: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+app = typer.Typer(
+    help="A rerunnable benchmark for multi-view representation learning.", add_completion=False, **SETTINGS
+)
+data = typer.Typer(help="List, fetch and inspect datasets.", **SETTINGS)
+app.add_typer(data, name="data")
+
+OUT = Path("results/local")
+DATASET = "A name from `data list`, or your .mat file, .npz file or folder, optionally as PATH[views=a+b,labels=y]."
+METHOD = "A name from `methods`, 'name[parameter=value]', or my_file.py:MyClass."
+Out = Annotated[Path, Option(help="The folder of the results.")]
+DataDir = Annotated[Path | None, Option(envvar="BENCHMARK_DATA", help="Where the named datasets lie. It is only read.")]
+Download = Annotated[bool, Option("--download", help="Fetch the datasets that are missing.")]
+Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+Workers = Annotated[int | None, Option(help="Local processes. Default: one for each core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Mlflow = Annotated[bool, Option("--mlflow/--no-mlflow", help="Log to MLFLOW_TRACKING_URI, or else to OUT/mlflow.db.")]
+
+
+@app.command()
+def run(
+    suite: Annotated[
+        list[str] | None, Option(help="clustering (the default), classification, voc, toy or all. Repeatable.")
+    ] = None,
+    datasets: Annotated[
+        list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: the suite's.")
+    ] = None,
+    methods: Annotated[
+        list[str] | None, Option("--method", help=f"{METHOD} Repeatable. `default` is all of the suite's, as is none.")
+    ] = None,
+    seeds: Annotated[int | None, Option(help="Default: 30; 1 for voc, and 10 for toy.")] = None,
+    tune: Annotated[int | None, Option(metavar="N", help="First sweep each method, with N trials.")] = None,
+    out: Out = OUT,
+    data_dir: DataDir = None,
+    download: Download = False,
+    strict: Annotated[bool, Option("--strict", help="A missing dataset is an error.")] = False,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    mlflow: Mlflow = True,
+) -> None:
+    """Train, score, and write the tables."""
+    _finish(benchmark.run(**locals()))
+
+
+@app.command()
+def sweep(
+    dataset: Annotated[str, Option(help=DATASET)],
+    method: Annotated[str, Option(help=f"{METHOD} Parameters that you give stay fixed.")],
+    trials: Annotated[int, Option(help="The first is the untuned method.")] = 20,
+    seeds: Annotated[int, Option(help="Trainings in each trial. No table uses their seeds.")] = 3,
+    sampler: Annotated[str, Option(help="random or tpe.")] = "random",
+    seed: Annotated[int, Option(help="The sampler's seed.")] = 0,
+    criterion: Annotated[
+        str | None, Option(help="A metric, or trustworthiness, which needs no labels. Default: acc; map for voc.")
+    ] = None,
+    out: Out = OUT,
+    data_dir: DataDir = None,
+    download: Download = False,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    mlflow: Mlflow = True,
+) -> None:
+    """Search a method's parameters, and write the best as a recipe."""
+    _finish(benchmark.sweep(**locals()))
+
+
+@app.command()
+def embed(
+    dataset: Annotated[str, Argument(metavar="PATH", help=DATASET)],
+    to: Annotated[Path, Option(help="A .npy or .csv file, with a row for each sample.")],
+    method: Annotated[str, Option(help=METHOD)] = "ae2nets",
+    seed: int = 0,
+    device: Device = "auto",
+    data_dir: DataDir = None,
+    download: Download = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a representation of labelled or unlabelled data."""
+    rows, columns = benchmark.embed(**locals()).shape
+    say(f"Wrote {rows:,} rows of {columns:,} numbers to {to}.")
+
+
+@app.command()
+def methods() -> None:
+    """List the methods, with their parameters and citations."""
+    from benchmark.describing import methods_text
+
+    print(methods_text())
+
+
+@data.command("list")
+def list_data(data_dir: DataDir = None) -> None:
+    """Show which datasets are on this machine, and how to get the others."""
+    from benchmark.datasets import catalog
+
+    for entry in catalog(data_dir):
+        state = f"here: {entry.source}" if entry.available else "missing"
+        print(f"{entry.name}: {entry.samples:,} samples, {entry.classes} classes; {state}")
+        lines = [
+            f"Views: {', '.join(entry.views)}",
+            entry.how_to_get,
+            f"Credit: {entry.credit}",
+            f"Terms: {entry.terms}",
+        ]
+        print("".join(f"    {line}\n" for line in lines if line))
+
+
+@data.command()
+def fetch(name: str, data_dir: DataDir = None) -> None:
+    """Download a dataset into your cache folder, and verify it."""
+    from benchmark import datasets
+
+    print(*datasets.fetch(name, data_dir), sep="\n")
+
+
+@data.command()
+def inspect(
+    dataset: Annotated[str, Argument(metavar="PATH", help=DATASET)],
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Say what a file holds, and how each view will be scaled."""
+    from benchmark.describing import facts, facts_text
+    from benchmark.selection import Shelf
+
+    found = facts(Shelf(data_dir, need_labels=False).get(dataset))
+    print(json.dumps(found) if as_json else facts_text(found))
+
+
+def _finish(result: Any) -> None:
+    if problems := result.attrs["problems"]:
+        say("\n".join(problems))
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    from benchmark.datasets.errors import DataError
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        app(prog_name="mvbench" if Path(sys.argv[0]).stem == "mvbench" else "python -m benchmark")
+    except (UsageError, DataError) as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except MethodFailed as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error}. Finished results are kept, and the same command goes on from them.")
+        sys.exit(1)

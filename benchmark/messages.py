@@ -1,0 +1,31 @@
+"""How the harness speaks to its user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from rich.console import Console
+
+# Names and paths hold brackets and colons, which rich would read as markup.
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+class UsageError(ValueError):
+    """A mistake that the user can put right. The message names the cause and the fix."""
+
+
+class MethodFailed(RuntimeError):
+    """The method raised, or returned something that is not a representation."""
+
+
+def say(text: str) -> None:
+    console.print(text)
+
+
+def unknown(kind: str, name: str, known: Iterable[str], owner: str = "") -> UsageError:
+    known = list(known)
+    hint = "".join(f" Did you mean {match}?" for match in get_close_matches(name.lower(), known, 1))
+    return UsageError(f"Unknown {kind} {name!r}{owner and f' of {owner}'}.{hint} Known: {', '.join(known) or 'none'}.")
+
+
+def cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".strip(": ")

@@ -1,0 +1,208 @@
+"""The layout in MLflow: an experiment a suite, a parent run a row, a child run a seed or a trial.
+
+A run's `mvbench.id` tag says what it stands for, and `mvbench.state` what it last received. So a run that was cut off
+is found and finished, and none is made twice.
+"""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+from benchmark.datasets.storage import atomically
+from benchmark.manifest import Manifest, Row
+from benchmark.specs import digest, slug
+from benchmark.store import Store
+from benchmark.tracking import sqlite_uri
+
+CURVE_POINTS = 25
+
+
+class Mirror:
+    def __init__(self, out: Path, address: str, between_runs: Callable[[], None]) -> None:
+        self.out, self.address, self.between_runs = out, address, between_runs
+        self.experiments: dict[str, str] = {}
+
+    @cached_property
+    def client(self) -> MlflowClient:
+        database = self.out / "mlflow.db"
+        if not self.address and not database.exists():
+            # A store whose creation was cut off never opens.
+            with atomically(database) as partial:
+                SqlAlchemyStore(sqlite_uri(partial), self._artifacts("default")).engine.dispose()
+        return MlflowClient(self.address or sqlite_uri(database))
+
+    def row(self, suite: str, row: Row, files: Sequence[Path] = ()) -> None:
+        family = _Family(self, suite, digest(row.data.name, row.method, row.score_key))
+        state, name = digest(row.scores, row.failures, row.choice), f"{row.title} · {row.data.title}"
+        if not family.has("parent", state):
+            curves = self._curves(row)
+            mean_curve = np.mean(list(curves.values()), axis=0) if len({len(c) for c in curves.values()}) == 1 else []
+            family.put("parent", "", name, row, _summary(row) | {"objective": mean_curve})
+            for seed in sorted([*row.scores, *row.failures]):
+                scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
+                metrics = scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])}
+                failure = row.failures.get(seed, "")
+                family.put(
+                    f"seed {seed}", digest(scores, failure), f"{name} · seed {seed}", row, metrics, failure, seed=seed
+                )
+            family.seal("parent", "mvbench.state", state)
+        if files and not family.has(
+            "parent", version := digest([file.read_bytes() for file in files]), "mvbench.files"
+        ):
+            for file in files:
+                self.between_runs()
+                self.client.log_artifact(family.ids["parent"], str(file), file.parent.name)
+            family.seal("parent", "mvbench.files", version)
+
+    def suite(self, manifest: Manifest) -> None:
+        tables = sorted(self.out.glob(f"tables/{manifest.suite}.*"))
+        figures = sorted(self.out.glob("figures/[!.]*.png"))
+        for row in manifest.rows:
+            own = [figure for figure in figures if figure.stem.endswith(f"-{slug(row.data.name)}")]
+            self.row(manifest.suite, row, tables + own)
+
+    def sweep(self, manifest: Manifest) -> None:
+        first, criterion = manifest.rows[0], manifest.criterion
+        identity = digest(first.data.name, first.method, first.score_key, manifest.seeds, criterion, manifest.search)
+        family, state = (
+            _Family(self, "sweeps", identity),
+            digest([(row.score_key, row.scores) for row in manifest.rows]),
+        )
+        if family.has("parent", state):
+            return
+        name = f"{first.title} · {first.data.title}"
+        values = [np.nan if row.failures else row.summary(criterion)[0] for row in manifest.rows]
+        best = {f"best_{criterion}": np.fmax.accumulate(values), "trials": len(values)}
+        family.put(
+            "parent", "", f"{name} · sweep", first, best, parameters={"criterion": criterion, "search": manifest.search}
+        )
+        for number, row in enumerate(manifest.rows):
+            failure = next(iter(row.failures.values()), "")
+            role, title = f"trial {number} {row.score_key}", f"{name} · trial {number}"
+            family.put(role, digest(row.scores, failure), title, row, _summary(row), failure, trial=number)
+        family.seal("parent", "mvbench.state", state)
+
+    def experiment(self, name: str) -> str:
+        if name not in self.experiments:
+            found = self.client.get_experiment_by_name(name)
+            if found and found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(found.experiment_id)
+            location = None if self.address.startswith(("http", "databricks")) else self._artifacts(name)
+            tags = {"mlflow.experimentKind": "custom_model_development"}  # opens on the runs, not on traces
+            self.experiments[name] = (
+                found.experiment_id if found else self.client.create_experiment(name, location, tags)
+            )
+        return self.experiments[name]
+
+    def _artifacts(self, experiment: str) -> str:
+        return (self.out.resolve() / "mlflow-artifacts" / experiment).as_uri()
+
+    def _curves(self, row: Row) -> dict[int, np.ndarray]:
+        """Each seed's objective, as means over equal parts of the training."""
+        fits = Store(self.out).fits(row.fit_key)
+        histories = {seed: fits[seed].array("history") for seed in row.scores if seed in fits}
+        parts = {seed: np.array_split(h, min(len(h), CURVE_POINTS)) for seed, h in histories.items() if len(h)}
+        return {seed: np.array([part.mean() for part in split]) for seed, split in parts.items()}
+
+
+class _Family:
+    """A parent run and its children, each known by its role."""
+
+    def __init__(self, mirror: Mirror, experiment: str, identity: str) -> None:
+        self.mirror, self.client, self.identity = mirror, mirror.client, identity
+        self.experiment = mirror.experiment(experiment)
+        self.ids: dict[str, str] = {}
+        self.tags: dict[str, dict[str, str]] = {}
+        self._find("parent")
+
+    def has(self, role: str, state: str, tag: str = "mvbench.state") -> bool:
+        return self.tags.get(role, {}).get(tag) == state
+
+    def seal(self, role: str, tag: str, state: str) -> None:
+        self.client.set_tag(self.ids[role], tag, state)
+
+    def put(
+        self,
+        role: str,
+        state: str,
+        name: str,
+        row: Row,
+        metrics: dict[str, Any],
+        failure: str = "",
+        parameters: dict[str, Any] | None = None,
+        **place: int,
+    ) -> None:
+        self.mirror.between_runs()
+        if role == "parent" and role in self.ids:
+            self._find("child")
+        elif self.has(role, state):
+            return
+        tags = {
+            "dataset": row.data.name,
+            "method": row.method,
+            "features": "rebuilt" if row.data.rebuilt else "as given",
+        }
+        if role not in self.ids:
+            family = {
+                "mvbench.id": f"{self.identity}-{'parent' if role == 'parent' else 'child'}",
+                "mvbench.role": role,
+            }
+            parent = {} if role == "parent" else {"mlflow.parentRunId": self.ids["parent"]}
+            name = name.replace(row.data.title, f"{row.data.title} (rebuilt)") if row.data.rebuilt else name
+            self.ids[role] = self.client.create_run(self.experiment, tags=family | parent, run_name=name).info.run_id
+        tags |= (
+            {"mvbench.state": state, "failure": failure} if failure or role in self.tags else {"mvbench.state": state}
+        )
+        if role == "parent":
+            tags |= {"data.source": row.data.source, "data.digest": row.data.digest, "choice": row.choice}
+            tags |= {
+                key: " / ".join(dict.fromkeys(p.get(key, "") for p in row.provenance))
+                for p in row.provenance
+                for key in p
+            }
+        settings = (row.parameters if parameters is None else parameters) | place
+        now = int(time.time() * 1000)
+        self.client.log_batch(
+            self.ids[role],
+            metrics=[
+                Metric(_key(key), float(number), now, step)
+                for key, value in metrics.items()
+                for step, number in enumerate(np.atleast_1d(value))
+                if np.isfinite(number)
+            ],
+            params=[Param(_key(key), str(value)[:6000]) for key, value in settings.items()],
+            tags=[RunTag(key, value[:5000]) for key, value in tags.items()],
+        )
+        self.client.set_terminated(
+            self.ids[role], "FAILED" if failure or (role == "parent" and not row.scores) else "FINISHED"
+        )
+
+    def _find(self, kind: str) -> None:
+        token = None
+        while True:
+            query = f"tags.`mvbench.id` = '{self.identity}-{kind}'"
+            page = self.client.search_runs([self.experiment], query, page_token=token)
+            for run in page:
+                role = run.data.tags["mvbench.role"]
+                self.ids[role], self.tags[role] = run.info.run_id, {} if run.info.status == "RUNNING" else run.data.tags
+            if not (token := page.token):
+                return
+
+
+def _summary(row: Row) -> dict[str, Any]:
+    summary = {f"{m}_{part}": x for m in row.metrics for part, x in zip(("mean", "std"), row.summary(m), strict=True)}
+    seconds = np.mean(list(row.seconds.values()) or np.nan)
+    return summary | {"seconds_mean": seconds, "seeds": len(row.scores), "failed_seeds": len(row.failures)}
+
+
+def _key(text: str) -> str:
+    """MLflow refuses a whole batch over one key with another character."""
+    return re.sub(r"[^\w\- /]", "_", text)[:250]

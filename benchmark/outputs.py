@@ -1,0 +1,44 @@
+"""Writes the tables and scores.csv from the manifests."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark import tables, typesetting
+from benchmark.datasets.storage import atomically
+from benchmark.manifest import Manifest
+from benchmark.suites import SUITES
+
+
+def scores_frame(manifests: Iterable[Manifest]) -> pd.DataFrame:
+    records = [record for manifest in manifests for record in manifest.records()]
+    return pd.DataFrame(records, columns=["dataset", "method", "seed", "C", "metric", "value"]).astype({"C": float})
+
+
+def write_scores(out: Path, manifests: Iterable[Manifest]) -> None:
+    write_csv(out / "scores.csv", scores_frame(manifests))
+
+
+def write_tables(out: Path, manifest: Manifest, table: typesetting.Table) -> None:
+    path = out / "tables" / manifest.suite
+    write_text(path.with_suffix(".tex"), typesetting.latex(table))
+    write_text(path.with_suffix(".md"), typesetting.markdown(table))
+    suite, records = SUITES[manifest.suite], []
+    for row in manifest.rows:
+        record: dict[str, object] = {"Datasets": row.data.title + " (rebuilt)" * row.data.rebuilt, "Methods": row.title}
+        for metric in suite.columns or row.metrics:
+            heading = tables.heading(suite, metric)
+            record[heading], record[f"{heading} std"] = (round(x, suite.decimals) for x in row.summary(metric))
+        records.append(record | {"seeds": len(row.scores), "failed": len(row.failures)})
+    write_csv(path.with_suffix(".csv"), pd.DataFrame(records))
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    texts = {name: frame[name].map(typesetting.spreadsheet_text) for name in frame.columns[:2]}
+    write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomically(path) as partial:
+        partial.write_text(text, "utf-8")

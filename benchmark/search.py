@@ -1,0 +1,69 @@
+"""Draws a sweep's trials with Optuna. The study is replayed from its seed, and the store skips what is done."""
+
+import copy
+import math
+from typing import Any
+
+from benchmark.messages import UsageError
+
+TPE_ROUND = 4  # trials asked for at once. It is fixed, so that the trials do not depend on the number of workers
+
+
+class Search:
+    """Trial 0 is the untuned method, so tuning never loses to it on the sweep's own seeds."""
+
+    def __init__(self, space: dict[str, Any], start: dict[str, Any], sampler: str, seed: int) -> None:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        samplers = optuna.samplers
+        made = samplers.TPESampler(seed=seed, n_startup_trials=7) if sampler == "tpe" else samplers.RandomSampler(seed)
+        self.study = optuna.create_study(direction="maximize", sampler=made)
+        self.space, self.start = dict(sorted(space.items())), start
+        self.distributions = {name: _distribution(name, values) for name, values in self.space.items()}
+        self.round = TPE_ROUND if sampler == "tpe" else None
+        self.asked: list[Any] = []
+
+    def ask(self, budget: int) -> list[dict[str, Any]]:
+        """The parameters of the next trials, which may run side by side."""
+        done, budget = len(self.asked), budget if self.space else 1
+        count = min(self.round or budget, budget - done)
+        self.asked += [self.study.ask(self.distributions) if done + step else None for step in range(count)]
+        return [self._parameters(trial.params if trial else {}) for trial in self.asked[done:]]
+
+    def tell(self, number: int, value: float) -> None:
+        """NaN marks a trial that failed."""
+        from optuna.trial import TrialState
+
+        if trial := self.asked[number]:
+            self.study.tell(trial, state=TrialState.FAIL) if math.isnan(value) else self.study.tell(trial, value)
+
+    def _parameters(self, drawn: dict[str, Any]) -> dict[str, Any]:
+        parameters = copy.deepcopy(self.start)
+        for key, value in sorted(drawn.items()):
+            if isinstance(self.space[key], list):
+                value = copy.deepcopy(self.space[key][value])
+            elif isinstance(value, float):
+                value = min(max(float(f"{value:.3g}"), self.space[key][0]), self.space[key][1])
+            name, _, index = key.partition(".")
+            if index:
+                parameters[name][int(index)] = value
+            else:
+                parameters[name] = value
+        return parameters
+
+
+def _distribution(name: str, values: Any) -> Any:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    try:
+        if isinstance(values, list):  # by position, since Optuna's choices cannot be lists
+            return CategoricalDistribution(range(len(values)))
+        low, high, *scale = values
+        if scale not in ([], ["log"]):
+            raise ValueError(scale)
+        kind = IntDistribution if isinstance(low, int) and isinstance(high, int) else FloatDistribution
+        return kind(low, high, log=bool(scale))
+    except (TypeError, ValueError):
+        forms = 'a list of choices, (low, high) or (low, high, "log")'
+        raise UsageError(f"search_space[{name!r}] is {values!r}, and must be {forms}.") from None
