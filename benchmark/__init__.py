@@ -12,6 +12,9 @@ if not (Path(__file__).parent / "models").is_dir():
 _HOMES = {
     "run": "running",
     "sweep": "tuning",
+    "report": "reporting",
+    "figures": "figure_fits",
+    "check": "checking",
     "embed": "embedding",
     "method": "embedding",
     "check_method": "conformance",

@@ -81,6 +81,46 @@ def sweep(
 
 
 @app.command()
+def report(
+    out: Out = OUT,
+    marks: Annotated[bool, Option("--marks", help="Mark the cells that are significantly below the best.")] = False,
+    data_dir: Annotated[
+        Path | None, Option(help="Read the datasets from here, and add the t-SNE figures that are missing. Slower.")
+    ] = None,
+    mlflow: Mlflow = True,
+) -> None:
+    """Write the tables, the figures and report.html. Trains nothing."""
+    say(f"Wrote {benchmark.report(**locals())}.")
+
+
+@app.command()
+def figures(
+    datasets: Annotated[
+        list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: those in OUT's tables.")
+    ] = None,
+    seeds: Annotated[int, Option(help="Trainings for each value of lambda.")] = 5,
+    out: Out = OUT,
+    data_dir: DataDir = None,
+    download: Download = False,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Train what the papers' figures still need, and draw them all."""
+    _finish(benchmark.figures(**locals()))
+
+
+@app.command()
+def check(
+    against: Annotated[Path, Option(help="The folder of the reference results.")] = Path("results/reference"),
+    out: Out = OUT,
+    strict: Annotated[bool, Option("--strict", help="A suite or dataset that was not run is a failure.")] = False,
+) -> None:
+    """Fail if a score has dropped from the reference's, or is missing."""
+    _finish(benchmark.check(**locals()))
+
+
+@app.command()
 def embed(
     dataset: Annotated[str, Argument(metavar="PATH", help=DATASET)],
     to: Annotated[Path, Option(help="A .npy or .csv file, with a row for each sample.")],

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from benchmark import outputs, tables, typesetting
+from benchmark import comparison, outputs, tables, typesetting
 from benchmark.cells import Cell, plan, read_spec, suits
 from benchmark.manifest import Manifest, latest, manifest_path, save, sweeps
 from benchmark.messages import UsageError
@@ -104,6 +104,7 @@ def _publish(manifests: list[Manifest], session: Session) -> list[str]:
             table = tables.table(manifest)
             outputs.write_tables(out, manifest, table)
             print(typesetting.plain(table), end="\n\n", flush=True)
+            print(comparison.brief(manifest), end="", flush=True)
         current = latest(out)
         outputs.write_scores(out, current.values())
     # Earlier runs too, in case MLflow was down for them.

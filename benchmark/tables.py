@@ -50,24 +50,39 @@ def dataset_entry(data: Data) -> Entry:
     return Entry(data.title, mark=REBUILT * data.rebuilt)
 
 
+def figure(suite: Suite, *summary: float) -> str:
+    """A mean, or a mean ± its spread."""
+    return " ± ".join(f"{number:.{suite.decimals}f}" for number in summary if np.isfinite(number))
+
+
+def signed(suite: Suite, difference: float) -> str:
+    return f"{difference:+z.{suite.decimals}f}".replace("-", "−") if np.isfinite(difference) else "–"
+
+
 def caption(manifest: Manifest) -> str:
-    rows, count = manifest.rows, len(manifest.seeds)
-    sentences = [SUITES[manifest.suite].caption.format(seeds=f"{count} seed{'s' * (count > 1)}")]
+    rows, sentences = manifest.rows, [SUITES[manifest.suite].caption.format(seeds=seeds(manifest))]
     if once := [row.title for row in rows if row.deterministic]:
         rescored = ", and only the scoring is re-seeded" * (SUITES[manifest.suite].task == "clustering")
-        sentences.append(f"Fitted once, having no randomness{rescored}: {_listed(once)}.")
+        sentences.append(f"Fitted once, having no randomness{rescored}: {listed(once)}.")
     choices = {row.choice: [other for other in rows if other.choice == row.choice] for row in rows}
     usual, *unusual = sorted(choices, key=lambda choice: -len(choices[choice]))
     exceptions = "".join(f"; for {_named(choices[choice], rows)}, {choice}" for choice in unusual)
     sentences.append(f"Parameters: {usual}{exceptions}.")
     if told := [row.title for row in rows if row.parameters.get("n_classes")]:
-        sentences.append(f"Told the number of classes: {_listed(told)}.")
+        sentences.append(f"Told the number of classes: {listed(told)}.")
     sentences += dict.fromkeys(row.caveat for row in rows if row.caveat)
     if len({row.extra for row in rows}) == 2:
-        sentences.append(f"Not in the paper: {_listed(row.title for row in rows if row.extra)}.")
-    if any(row.data.rebuilt for row in rows):
-        sentences.append(f"{REBUILT}Features rebuilt from the images, not the published ones.")
-    return " ".join(sentences)
+        sentences.append(f"Not in the paper: {listed(row.title for row in rows if row.extra)}.")
+    return " ".join(sentences + rebuilt_note(rows))
+
+
+def seeds(manifest: Manifest) -> str:
+    return f"{len(manifest.seeds)} seed{'s' * (len(manifest.seeds) > 1)}"
+
+
+def rebuilt_note(rows: list[Row]) -> list[str]:
+    note = f"{REBUILT}Features rebuilt from the images, not the published ones."
+    return [note] * any(row.data.rebuilt for row in rows)
 
 
 def _lines(rows: list[Row], metrics: list[str], suite: Suite, marked: Marked) -> list[Line]:
@@ -87,7 +102,7 @@ def _column(rows: list[Row], metric: str, suite: Suite, marked: Marked) -> list[
     best = max(contenders, default=None) if suite.task != "signals" else None
     entries = []
     for row, summary in zip(rows, summaries, strict=True):
-        text = " ± ".join(f"{number:.{suite.decimals}f}" for number in summary if np.isfinite(number))
+        text = figure(suite, *summary)
         if row.failures:
             text = f"{text} ({len(row.failures)} failed)" if text else f"{len(row.failures)} failed"
         mark = "†" * ((row.data.name, row.method, metric) in marked)
@@ -99,12 +114,12 @@ def _named(some: list[Row], rows: list[Row]) -> str:
     """Some of the rows, by method where that is exact, and otherwise by method and dataset."""
     titles, places = {row.title for row in some}, {row.data.title for row in some}
     if len(some) == sum(row.title in titles for row in rows):
-        return _listed(row.title for row in some)
+        return listed(row.title for row in some)
     if len(some) == sum(row.title in titles and row.data.title in places for row in rows):
-        return f"{_listed(row.title for row in some)} on {_listed(row.data.title for row in some)}"
-    return _listed(f"{row.title} on {row.data.title}" for row in some)
+        return f"{listed(row.title for row in some)} on {listed(row.data.title for row in some)}"
+    return listed(f"{row.title} on {row.data.title}" for row in some)
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last
