@@ -137,6 +137,14 @@ def embed(
 
 
 @app.command()
+def ui(out: Out = OUT, port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
+    """Browse and compare the runs in MLflow, on this machine."""
+    from benchmark.ui import serve
+
+    serve(out, port)
+
+
+@app.command()
 def methods() -> None:
     """List the methods, with their parameters and citations."""
     from benchmark.describing import methods_text
