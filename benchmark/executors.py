@@ -1,21 +1,24 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster."""
 
-import os
+import logging
 import warnings
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any, Protocol
 
 import loky
 import psutil
 
-from benchmark import worker
 from benchmark.messages import UsageError, cause, say, unknown
 from benchmark.models.hardware import pick_device
+from benchmark.worker import Worker
 
 GPU_WORKERS = 3  # while one prepares or finishes a stack on the CPU, another keeps the GPU busy
 WORKER_BYTES = 10**9
+SCHEDULER_PATIENCE = 120  # seconds; it is silent while it takes in a large dataset
 
 
 class Executor(Protocol):
@@ -24,7 +27,7 @@ class Executor(Protocol):
         """What `--device` means on the workers."""
 
     def has_room(self, lane: str) -> bool:
-        """Whether to submit another job for the lane, which is a device."""
+        """Whether to submit another job for the lane, which is a device. Raises if no job can ever finish."""
 
     def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future: ...
 
@@ -50,40 +53,31 @@ def open_executor(device: str, workers: int | None, scheduler: str | None) -> Ex
 
 
 class Local:
-    """A pool for each process, so that a death costs only that process's job, and is blamed on no other."""
+    """Processes on this machine. Each starts with its first job, so a run that fits nothing starts none."""
 
     def __init__(self, device: str, workers: int | None) -> None:
         self.asked = device
         workers = workers or max(1, min(loky.cpu_count(), psutil.virtual_memory().total // WORKER_BYTES))
-        self.sizes = {"cpu": workers, "cuda": min(workers, GPU_WORKERS)}
-        self.pools: dict[str, dict[Any, Future]] = {"cpu": {}, "cuda": {}}  # each with its latest job
+        sizes = {"cpu": workers, "cuda": min(workers, GPU_WORKERS)}
+        self.workers = {lane: [Worker() for _ in range(size)] for lane, size in sizes.items()}
 
     @cached_property
     def device(self) -> str:
         return pick_device(self.asked)
 
     def has_room(self, lane: str) -> bool:
-        return sum(not job.done() for job in self.pools[lane].values()) < self.sizes[lane]
+        return any(worker.idle for worker in self.workers[lane])
 
     def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future:
-        pools = self.pools[lane]
-        for pool in [pool for pool, job in pools.items() if job.done()]:
-            try:
-                pools[pool] = pool.submit(function, *arguments)
-                return pools[pool]
-            except loky.BrokenProcessPool:
-                del pools[pool]
-        pool = loky.ProcessPoolExecutor(1, initializer=worker.serve, initargs=(os.getpid(),), env=worker.ENVIRONMENT)
-        pools[pool] = pool.submit(function, *arguments)
-        return pools[pool]
+        return next(worker for worker in self.workers[lane] if worker.idle).submit(function, *arguments)
 
     def share(self, key: str, value: Any) -> Any:
         return value
 
     def close(self) -> None:
-        for pools in self.pools.values():
-            for pool in pools:
-                pool.shutdown(kill_workers=True)
+        for workers in self.workers.values():
+            for worker in workers:
+                worker.close()
 
 
 class Cluster:
@@ -94,40 +88,67 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise UsageError("--scheduler needs Dask: install mvbench with its extra, `.[dask]`.") from None
+        # It logs a lost connection as pages of tracebacks, and `has_room` says it in a line.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", "Sending large graph", module="distributed")
         try:
             self.client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address} ({cause(error)}).") from None
-        self.asked, self.executor = device, self.client.get_executor(pure=False)
+        try:
+            for run in (self.client.run_on_scheduler, self.client.run):
+                run(find_spec, "benchmark.jobs")
+        except ImportError:
+            self.client.close()
+            raise UsageError("The scheduler and each of its workers need mvbench: install it there too.") from None
+        self.asked, self.address, self.executor = device, address, self.client.get_executor(pure=False)
         self.shared: dict[str, Any] = {}
         self.running: list[Future] = []
-        if not self.client.nthreads():
-            say("The scheduler has no workers yet: waiting for them.")
+        self.threads = -1
 
     @cached_property
     def device(self) -> str:
-        return str(self.executor.submit(pick_device, self.asked).result())
+        job = self.submit("cpu", pick_device, self.asked)
+        while not wait([job], 1).done or job.cancelled():
+            self.has_room("cpu")
+        return str(job.result())
 
     def has_room(self, lane: str) -> bool:
-        self.running = [job for job in self.running if not job.done()]
-        return len(self.running) < 2 * max(1, sum(self.client.nthreads().values()))
+        with self._connected():
+            threads = sum(self.client.sync(self.client.scheduler.ncores, callback_timeout=SCHEDULER_PATIENCE).values())
+        if self.threads and not threads:
+            say("The scheduler has no workers: waiting for them.")
+        self.threads, self.running = threads, [job for job in self.running if not job.done()]
+        return len(self.running) < 2 * max(1, threads)
 
     def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
+        with self._connected():
             self.running.append(self.executor.submit(function, *arguments))
         return self.running[-1]
 
     def share(self, key: str, value: Any) -> Any:
         # As a task, unlike scattered data, it stays with the scheduler, and survives the workers that hold it.
         if key not in self.shared:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
+            with self._connected():
                 self.shared[key] = self.client.submit(_identity, value, key=f"shared-{key}-{self.client.id}")
         return self.shared[key]
 
     def close(self) -> None:
-        self.client.close()
+        with suppress(OSError):
+            self.client.close(timeout=5)
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """A scheduler that comes back has forgotten the jobs and the data, so the first break is final."""
+        gone = ConnectionError(f"the Dask scheduler at {self.address} no longer answers")
+        if self.client.status != "running" or any(value.cancelled() for value in self.shared.values()):
+            raise gone
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, OSError) or self.client.status != "running":
+                raise gone from error
+            raise
 
 
 def _identity(value: Any) -> Any:

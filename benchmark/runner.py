@@ -2,9 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass, field
 from itertools import groupby
+from textwrap import shorten
 from typing import Any
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -75,18 +76,34 @@ class Runner:
         total = sum(len(work.open_seeds) for work in unique.values())
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=console, transient=True, disable=not total or not console.is_terminal) as bar:
-            line, running = bar.add_task("seeds", total=total), self._dispatch()
-            while running:
-                for future in wait(running, 1, FIRST_COMPLETED).done:
-                    job = running.pop(future)
-                    self._receive(job, future)
-                    left, name = sum(len(work.open_seeds) for work in unique.values()), _name(job.work)
-                    bar.update(line, completed=total - left, description=name)
-                    if not job.work.open_seeds:
-                        say(f"[{total - left}/{total}] {name}")
-                        announce(job.work)
-                running |= self._dispatch()
+            line = bar.add_task("seeds", total=total)
+
+            def received(work: Work) -> None:
+                done = total - sum(len(other.open_seeds) for other in unique.values())
+                bar.update(line, completed=done, description=_name(work))
+                if not work.open_seeds:
+                    say(f"[{done}/{total}] {_name(work)}")
+                    announce(work)
+
+            self._drain(received)
         return works
+
+    def _drain(self, received: Callable[[Work], None]) -> None:
+        running: dict[Future, Job] = {}
+        try:
+            self._dispatch(running)
+            while running:
+                done = wait(running, 1, FIRST_COMPLETED).done
+                self._dispatch(running)  # the workers go on while their results are written
+                for future in done:
+                    self._receive(running[future], future)
+                    received(running.pop(future).work)
+                self._dispatch(running)
+        except (KeyboardInterrupt, SystemExit, ConnectionError):
+            for future, job in running.items():
+                if future.done() and not _error(future):
+                    self._receive(job, future)
+            raise
 
     def _resume(self, work: Work) -> None:
         cell = work.cell
@@ -107,13 +124,11 @@ class Runner:
         # Scoring goes first, so that cells finish, and are logged, while others train.
         self.queues["cpu"].extendleft(Job(work, block, True) for block in _blocks(seeds, SCORED_TOGETHER))
 
-    def _dispatch(self) -> dict[Future, Job]:
-        started = {}
+    def _dispatch(self, running: dict[Future, Job]) -> None:
         for lane, queue in self.queues.items():
-            while queue and self.executor.has_room(lane):
+            while self.executor.has_room(lane) and queue:
                 job = queue.popleft()
-                started[self.executor.submit(lane, *self._call(job))] = job
-        return started
+                running[self.executor.submit(lane, *self._call(job))] = job
 
     def _call(self, job: Job) -> tuple[Any, ...]:
         cell, share = job.work.cell, self.executor.share
@@ -134,12 +149,12 @@ class Runner:
         return score_job, cell.task, dataset, fits
 
     def _receive(self, job: Job, future: Future) -> None:
-        try:
+        if not (error := _error(future)):
             result = future.result()
-        except (Exception, SystemExit) as error:
+        else:
             job.attempts += 1
             self.deaths.append(_name(job.work))
-            reason = f"its worker died, perhaps for lack of memory ({' '.join(cause(error).split())[:60]}…)"
+            reason = f"its worker died ({shorten(cause(error).removeprefix('ChildProcessError: '), 120)})"
             if job.attempts < ATTEMPTS:
                 say(f"{_name(job.work)}: {reason}. Trying once more.")
                 self.queues[job.lane].appendleft(job)
@@ -194,6 +209,10 @@ class Runner:
 def _blocks(seeds: Iterable[int], size: int) -> list[list[int]]:
     """A seed always has the same neighbours, so a resumed run rounds as an unbroken one does."""
     return [list(block) for _, block in groupby(seeds, lambda seed: seed // size)]
+
+
+def _error(future: Future) -> BaseException | None:
+    return CancelledError() if future.cancelled() else future.exception()
 
 
 def _name(work: Work) -> str:

@@ -8,6 +8,7 @@
 
 import io
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,10 +42,16 @@ class Store:
     def write(self, kind: str, key: str, entries: dict[int, dict[str, Any]], **arrays: Any) -> list[Stored]:
         if not entries:
             return []
-        path = self.out / "store" / kind / key / f"{min(entries)}-{max(entries)}.npz"
+        first, last = min(entries), max(entries)
+        # Only the same seeds have the same name, so replacing a file loses none.
+        name = f"{first}-{last}" if len(entries) == last - first + 1 else "_".join(map(str, sorted(entries)))
+        path, content = self.out / "store" / kind / key / f"{name}.npz", io.BytesIO()
         record = json.dumps({"format": FORMAT, "key": key, "seeds": entries, "arrays": list(arrays)})
-        with atomically(path) as partial:
-            np.savez(partial, record=np.frombuffer(record.encode(), np.uint8), **arrays)
+        np.savez(content, record=np.frombuffer(record.encode(), np.uint8), **arrays)
+        with atomically(path) as partial, partial.open("wb") as file:
+            file.write(content.getbuffer())
+            file.flush()
+            os.fsync(file.fileno())  # a pre-empted machine loses its page cache
         return [Stored(seed, entry, path) for seed, entry in entries.items()]
 
     def read(self, kind: str, key: str) -> Iterator[Stored]:
