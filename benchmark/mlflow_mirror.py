@@ -5,8 +5,10 @@ is found and finished, and none is made twice.
 """
 
 import re
+import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,14 +17,17 @@ import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy import event
 
 from benchmark.datasets.storage import atomically
 from benchmark.manifest import Manifest, Row
+from benchmark.messages import say
 from benchmark.specs import digest, slug
 from benchmark.store import Store
 from benchmark.tracking import sqlite_uri
 
 CURVE_POINTS = 25
+UNSYNCED = "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
 
 
 class Mirror:
@@ -32,20 +37,17 @@ class Mirror:
 
     @cached_property
     def client(self) -> MlflowClient:
-        database = self.out / "mlflow.db"
-        if not self.address and not database.exists():
-            # A store whose creation was cut off never opens.
-            with atomically(database) as partial:
-                SqlAlchemyStore(sqlite_uri(partial), self._artifacts("default")).engine.dispose()
-        return MlflowClient(self.address or sqlite_uri(database))
+        if not self.address:
+            _prepare(self.out / "mlflow.db", self._artifacts("default"))
+        return MlflowClient(self.address or sqlite_uri(self.out / "mlflow.db"))
 
     def row(self, suite: str, row: Row, files: Sequence[Path] = ()) -> None:
         family = _Family(self, suite, digest(row.data.name, row.method, row.score_key))
-        state, name = digest(row.scores, row.failures, row.choice), f"{row.title} · {row.data.title}"
+        state, name = digest(row.scores, row.failures, row.choice), _name(row)
         if not family.has("parent", state):
             curves = self._curves(row)
-            mean_curve = np.mean(list(curves.values()), axis=0) if len({len(c) for c in curves.values()}) == 1 else []
-            family.put("parent", "", name, row, _summary(row) | {"objective": mean_curve})
+            # The first seed's curve, since a mean would change with more seeds and MLflow cannot replace a series.
+            family.put("parent", "", name, row, _summary(row) | {"objective": next(iter(curves.values()), [])})
             for seed in sorted([*row.scores, *row.failures]):
                 scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
                 metrics = scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])}
@@ -78,7 +80,7 @@ class Mirror:
         )
         if family.has("parent", state):
             return
-        name = f"{first.title} · {first.data.title}"
+        name = _name(first)
         values = [np.nan if row.failures else row.summary(criterion)[0] for row in manifest.rows]
         best = {f"best_{criterion}": np.fmax.accumulate(values), "trials": len(values)}
         family.put(
@@ -121,6 +123,7 @@ class _Family:
         self.experiment = mirror.experiment(experiment)
         self.ids: dict[str, str] = {}
         self.tags: dict[str, dict[str, str]] = {}
+        self.started: dict[str, int] = {}
         self._find("parent")
 
     def has(self, role: str, state: str, tag: str = "mvbench.state") -> bool:
@@ -145,22 +148,9 @@ class _Family:
             self._find("child")
         elif self.has(role, state):
             return
-        tags = {
-            "dataset": row.data.name,
-            "method": row.method,
-            "features": "rebuilt" if row.data.rebuilt else "as given",
-        }
         if role not in self.ids:
-            family = {
-                "mvbench.id": f"{self.identity}-{'parent' if role == 'parent' else 'child'}",
-                "mvbench.role": role,
-            }
-            parent = {} if role == "parent" else {"mlflow.parentRunId": self.ids["parent"]}
-            name = name.replace(row.data.title, f"{row.data.title} (rebuilt)") if row.data.rebuilt else name
-            self.ids[role] = self.client.create_run(self.experiment, tags=family | parent, run_name=name).info.run_id
-        tags |= (
-            {"mvbench.state": state, "failure": failure} if failure or role in self.tags else {"mvbench.state": state}
-        )
+            self._create(role, name, row)
+        tags = {"mvbench.state": state} | ({"failure": failure} if failure or "failure" in self.tags[role] else {})
         if role == "parent":
             tags |= {"data.source": row.data.source, "data.digest": row.data.digest, "choice": row.choice}
             tags |= {
@@ -173,7 +163,8 @@ class _Family:
         self.client.log_batch(
             self.ids[role],
             metrics=[
-                Metric(_key(key), float(number), now, step)
+                # MLflow drops a point that it already has, so a series that is sent again keeps its time.
+                Metric(_key(key), float(number), self.started[role] if np.ndim(value) else now, step)
                 for key, value in metrics.items()
                 for step, number in enumerate(np.atleast_1d(value))
                 if np.isfinite(number)
@@ -185,6 +176,14 @@ class _Family:
             self.ids[role], "FAILED" if failure or (role == "parent" and not row.scores) else "FINISHED"
         )
 
+    def _create(self, role: str, name: str, row: Row) -> None:
+        kind = "parent" if role == "parent" else "child"
+        tags = {"dataset": row.data.name, "method": row.method, "mvbench.id": f"{self.identity}-{kind}"}
+        tags |= {"mvbench.role": role, "features": "rebuilt" if row.data.rebuilt else "as given"}
+        tags |= {"mlflow.parentRunId": self.ids["parent"]} if kind == "child" else {}
+        info = self.client.create_run(self.experiment, tags=tags, run_name=name).info
+        self.ids[role], self.started[role], self.tags[role] = info.run_id, info.start_time, {}
+
     def _find(self, kind: str) -> None:
         token = None
         while True:
@@ -192,9 +191,41 @@ class _Family:
             page = self.client.search_runs([self.experiment], query, page_token=token)
             for run in page:
                 role = run.data.tags["mvbench.role"]
-                self.ids[role], self.tags[role] = run.info.run_id, {} if run.info.status == "RUNNING" else run.data.tags
+                self.ids[role], self.started[role] = run.info.run_id, run.info.start_time
+                self.tags[role] = run.data.tags | ({"mvbench.state": ""} if run.info.status == "RUNNING" else {})
             if not (token := page.token):
                 return
+
+
+def _prepare(database: Path, artifacts: str) -> None:
+    """Make sure of a sound SQLite store. The caller holds the folder's lock."""
+    if database.exists() and _damaged(database):
+        aside = database.replace(database.with_name("mlflow-damaged.db"))
+        say(f"{database} is damaged. It is moved to {aside.name}, and filled again from the latest results.")
+    if not database.exists():
+        for leftover in [*database.parent.glob(f".{'[0-9a-f]' * 32}.db*"), *database.parent.glob("mlflow.db-journal")]:
+            leftover.unlink()
+        with atomically(database) as partial:  # a store whose creation was cut off never opens
+            SqlAlchemyStore(sqlite_uri(partial), artifacts).engine.dispose()
+    # MLflow keeps one engine for an address, so the client gets this one. It commits five times a run, and waiting for
+    # the disk each time is most of the cost. A killed process still leaves a sound store; a power cut may not.
+    engine = SqlAlchemyStore(sqlite_uri(database), artifacts).engine
+    event.listen(engine, "connect", lambda connection, _: connection.executescript(UNSYNCED))
+    engine.dispose()
+
+
+def _damaged(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database, timeout=30)) as connection:
+            return connection.execute("PRAGMA quick_check").fetchone() != ("ok",)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return True
+        raise
+
+
+def _name(row: Row) -> str:
+    return f"{row.title} · {row.data.title}" + " (rebuilt)" * row.data.rebuilt
 
 
 def _summary(row: Row) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class Tracker:
         """Without `wait`, only the run that is being written is finished."""
         self.stopping, self.progress = not wait, time.monotonic()
         self.tasks.put(None)
-        while self.thread.is_alive() and time.monotonic() - self.progress < (PATIENCE if wait else 3):
+        while self.thread.is_alive() and time.monotonic() - self.progress < (PATIENCE if wait else 10):
             self.thread.join(0.05)
         if wait and self.thread.is_alive():
             self._fail(TimeoutError(f"no answer for {PATIENCE} s"))
