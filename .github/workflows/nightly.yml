@@ -1,0 +1,44 @@
+name: nightly
+
+# No event of a pull request may start this workflow: it runs on the lab's own machine.
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: nightly
+
+jobs:
+  reproduce:
+    # Without the variable there is no runner, and the job would wait in the queue for a day.
+    if: vars.BENCHMARK_DATA != ''
+    runs-on: [self-hosted, linux, gpu]
+    timeout-minutes: 600
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install tox
+      - run: python -m tox -e nightly
+        env:
+          BENCHMARK_DATA: ${{ vars.BENCHMARK_DATA }}
+      - name: Show the tables
+        if: ${{ !cancelled() && hashFiles('results/local/nightly/tables/*.md') != '' }}
+        run: awk 'FNR == 1 { print "" } 1' results/local/nightly/tables/*.md >> "$GITHUB_STEP_SUMMARY"
+      - name: Publish the tables and the report
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: nightly
+          path: |
+            results/local/nightly/figures
+            results/local/nightly/manifests
+            results/local/nightly/report.html
+            results/local/nightly/scores.csv
+            results/local/nightly/tables
