@@ -89,7 +89,8 @@ class Cluster:
         except ImportError:
             raise UsageError("--scheduler needs Dask: install mvbench with its extra, `.[dask]`.") from None
         # It logs a lost connection as pages of tracebacks, and `has_room` says it in a line.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", "Sending large graph", module="distributed")
         try:
             self.client = Client(address, timeout=10, set_as_default=False)

@@ -17,7 +17,7 @@ import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-from sqlalchemy import event
+from sqlalchemy import NullPool, create_engine, event
 
 from benchmark.datasets.storage import atomically
 from benchmark.manifest import Manifest, Row
@@ -39,6 +39,8 @@ class Mirror:
     def client(self) -> MlflowClient:
         if not self.address:
             _prepare(self.out / "mlflow.db", self._artifacts("default"))
+        elif self.address.startswith(("postgresql", "mysql", "mssql")):
+            create_engine(self.address, poolclass=NullPool).connect().close()  # MLflow would retry for 100 s
         return MlflowClient(self.address or sqlite_uri(self.out / "mlflow.db"))
 
     def row(self, suite: str, row: Row, files: Sequence[Path] = ()) -> None:

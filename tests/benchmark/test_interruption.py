@@ -1,0 +1,343 @@
+"""The real command, stopped in every way. The other tests of operations borrow `Lab` from here."""
+
+import multiprocessing
+import os
+import random
+import resource
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import psutil
+import pytest
+
+from benchmark.tracking import DEFAULTS
+
+pytestmark = pytest.mark.xdist_group("interruption")
+
+ROOT = Path(__file__).parents[2]
+METHOD = """
+import os, time
+from pathlib import Path
+import numpy as np
+from projecting import project
+
+class Sketch:
+    search_space = {"size": (1, 6)}
+
+    def __init__(self, size=2, random_state=None):
+        self.size, self.random_state = size, random_state
+
+    def fit_transform(self, views):
+        signs = Path(os.environ["SIGNS"])
+        while (signs / f"hold-{self.random_state}").exists():
+            (signs / f"held-{os.getpid()}").touch()
+            time.sleep(0.02)
+        print("a method may print")
+        with (signs / "fits").open("a") as log:
+            log.write(f"{self.random_state} {__file__}\\n")
+        self.history_ = [4, 2, 1]
+        return project(np.hstack(views), self.size, self.random_state)
+"""
+LOCAL_IMPORT = """
+import numpy as np
+
+def project(x, size, seed):
+    return x @ np.random.default_rng(seed).normal(size=(x.shape[1], size))
+"""
+ENDLESS_NETWORK = """
+import os
+from pathlib import Path
+from benchmark.models.ae2nets import AE2Nets
+
+class Endless(AE2Nets):
+    def _network(self, widths, seeds):
+        network = super()._network(widths, seeds)
+        network.on_train_start = Path(os.environ["SIGNS"], f"held-{os.getpid()}").touch
+        return network
+"""
+RUN = ("run", "--dataset", "tiny.npz", "--method", "method.py:Sketch", "--seeds", "4", "--workers", "1")
+
+# Each command is a fork of one process that has done the imports, which would otherwise be most of the time.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["benchmark.cli", "benchmark.tuning", "benchmark.mlflow_mirror", __name__])
+
+
+def until(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def members(group):
+    """The living processes of a process group."""
+    found = []
+    for process in psutil.process_iter(["cmdline"]):
+        with suppress(psutil.Error, ProcessLookupError):
+            if os.getpgid(process.pid) == group and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _main(folder, arguments, environment, log, prepare):
+    from benchmark.cli import main
+
+    os.setsid()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for stream in (1, 2):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.argv = ["benchmark", *arguments]
+    if prepare:
+        prepare()
+    main()
+
+
+class Command:
+    def __init__(self, process, log):
+        self.process, self.pid, self.log = process, process.pid, log
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def end(self):
+        """The exit code, once the command and all that it started have gone without a traceback."""
+        until(lambda: self.process.exitcode is not None)
+        until(lambda: not members(self.pid))
+        assert "Traceback" not in self.output and "Warning" not in self.output, self.output
+        return self.process.exitcode
+
+
+class Lab:
+    """A user's folder with a small dataset and a method, and the commands that run in it."""
+
+    def __init__(self, root):
+        self.root, self.home, self.signs, self.groups = root, root / "home", root / "signs", []
+        self.out = root / "out"
+        self.home.mkdir()
+        self.signs.mkdir()
+        labels, noise = np.arange(60) % 3, np.random.default_rng(0).normal(size=(2, 60, 5))
+        np.savez(self.home / "tiny.npz", a=noise[0] + labels[:, None], b=noise[1] - labels[:, None], labels=labels)
+        (self.home / "method.py").write_text(METHOD)
+        (self.home / "projecting.py").write_text(LOCAL_IMPORT)
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("MLFLOW_", "BENCHMARK_", "DASK_"))}
+        own = {"SIGNS": self.signs, "BENCHMARK_CACHE": root / "cache", "PYTHONPATH": ROOT, "CUDA_VISIBLE_DEVICES": ""}
+        self.environment = inherited | {name: str(value) for name, value in own.items()}
+
+    def start(self, *arguments, prepare=None, **environment):
+        log = self.root / f"log-{len(self.groups)}"
+        log.touch()
+        arguments = [arguments[0], "--out", str(self.out), *map(str, arguments[1:])]
+        process = FORKS.Process(target=_main, args=(self.home, arguments, self.environment | environment, log, prepare))
+        with mock.patch.dict(os.environ, DEFAULTS):  # for the first, which imports MLflow
+            process.start()
+        self.groups.append(process.pid)
+        return Command(process, log)
+
+    def run(self, *arguments, **options):
+        command = self.start(*arguments, **options)
+        assert command.end() == 0, command.output
+        return command.output
+
+    def spawn(self, *command, **environment):
+        """Another program, such as a server, outside the user's folder."""
+        with (self.root / f"log-{len(self.groups)}").open("w") as log:
+            options = {"cwd": self.root, "env": self.environment | environment, "stdout": log, "stderr": log}
+            process = subprocess.Popen(list(map(str, command)), start_new_session=True, **options)
+        self.groups.append(process.pid)
+        return process
+
+    @contextmanager
+    def holding(self, seed):
+        """Within the block, the fit of this seed waits."""
+        (self.signs / f"hold-{seed}").touch()
+        yield
+        (self.signs / f"hold-{seed}").unlink()
+
+    def held(self):
+        """The next worker that waits."""
+        sign = until(lambda: next((s for s in self.signs.glob("held-*") if psutil.pid_exists(int(s.name[5:]))), None))
+        return int(sign.name[5:])
+
+    def fitted(self):
+        return [int(line.split()[0]) for line in (self.signs / "fits").read_text().splitlines()]
+
+    def scores(self):
+        return (self.out / "scores.csv").read_text()
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.out / "mlflow.db", timeout=60)) as connection:
+            return connection.execute(sql).fetchall()
+
+    def logged(self):
+        """Each MLflow run, with all its points but the times."""
+        points = "left join metrics m on m.run_uuid = r.run_uuid and key not like 'seconds%'"
+        runs = self.query("select name, status from runs order by name")
+        return runs, self.query(f"select distinct name, key, step, value from runs r {points} order by 1, 2, 3")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for group in self.groups:
+            with suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with Lab(tmp_path) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("unbroken")) as lab:
+        lab.run(*RUN)
+        assert [status for _, status in lab.logged()[0]] == ["FINISHED"] * 5
+        yield lab
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "code"),
+    [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGTERM, 143), (os.kill, signal.SIGKILL, -9)],
+    ids=["ctrl-c", "sigterm", "kill-9"],
+)
+def test_a_stopped_run_keeps_its_fits_and_the_same_command_finishes_it(lab, unbroken, send, number, code):
+    with lab.holding(3):
+        command = lab.start(*RUN, "--no-mlflow")
+        lab.held()
+        until(lambda: len(list(lab.out.glob("store/fits/*/[0-9]*"))) == 3)
+        send(command.pid, number)
+        assert command.end() == code
+    assert "1 new fits, 3 reused" in lab.run(*RUN, "--no-mlflow")
+    assert lab.fitted() == [0, 1, 2, 3]
+    assert lab.scores() == unbroken.scores()
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_to_the_group_while_a_worker_starts_is_quiet(lab, number, code):
+    with lab.holding(0):
+        command = lab.start(*RUN)
+        until(lambda: any("-P" in (p.info["cmdline"] or []) for p in members(command.pid)))
+        os.killpg(command.pid, number)
+        assert command.end() == code
+
+
+def test_ctrl_c_ends_a_lightning_fit(lab):
+    (lab.home / "network.py").write_text(ENDLESS_NETWORK)
+    command = lab.start("run", "--dataset", "tiny.npz", "--method", "network.py:Endless[steps=100000]", "--seeds", 1)
+    lab.held()
+    os.killpg(command.pid, signal.SIGINT)
+    assert command.end() == 130
+
+
+def test_a_killed_workers_job_is_retried_and_the_run_completes_with_exit_code_1(lab, unbroken):
+    with lab.holding(1):
+        command = lab.start(*RUN, "--no-mlflow")
+        os.kill(lab.held(), signal.SIGKILL)
+    assert command.end() == 1
+    assert "A worker died" in command.output
+    assert lab.scores() == unbroken.scores()
+
+
+def test_a_method_that_kills_every_worker_fails_alone(lab):
+    (lab.home / "fatal.py").write_text("import os\nclass Fatal:\n    def fit_transform(self, views): os._exit(7)")
+    command = lab.start(*RUN, "--method", "fatal.py:Fatal", "--seeds", 1, "--no-mlflow")
+    assert command.end() == 1
+    assert "seed 0: its worker died (exit code 7)" in command.output
+    assert "Sketch" in lab.scores() and "Fatal" not in lab.scores()
+
+
+@pytest.mark.parametrize("room", [1_000, 100_000], ids=["for a fit", "for mlflow"])
+def test_a_disk_without_room_gives_a_message_and_loses_nothing(lab, unbroken, room):
+    shutil.copytree(unbroken.out / "store", lab.out / "store")
+    if room == 1_000:
+        next(lab.out.glob("store/fits/*/3-3.npz")).unlink()
+    command = lab.start(*RUN, prepare=partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room)))
+    assert command.end() == 1
+    assert ("Finished results are kept" if room == 1_000 else "The results are safe") in command.output
+    lab.run(*RUN)
+    assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
+
+
+def test_damaged_files_are_reported_and_made_again(lab, unbroken):
+    shutil.copytree(unbroken.out, lab.out)
+    for path in (fit := next(lab.out.glob("store/fits/*/2-2.npz")), database := lab.out / "mlflow.db"):
+        os.truncate(path, path.stat().st_size // 2)
+    output = lab.run(*RUN)
+    assert f"{fit} is damaged" in output and f"{database} is damaged" in output
+    assert lab.fitted() == [2]
+    assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
+
+
+def test_two_runs_at_once_into_one_folder_leave_the_results_of_one(lab, unbroken):
+    with lab.holding(0):
+        commands = [lab.start(*RUN), lab.start(*RUN)]
+        until(lambda: len(list(lab.signs.glob("held-*"))) == 2)
+    assert [command.end() for command in commands] == [0, 0]
+    assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
+
+
+def _signal_at(number, kind, count):
+    """Signal this process at its count-th event of a kind. Unlike a clock, that means the same on a loaded machine."""
+    from sqlalchemy import Engine, event
+
+    left = [count]
+
+    def see(text):
+        if kind in text and (left.append(left.pop() - 1) or left == [0]):
+            os.kill(os.getpid(), number)
+            time.sleep(0.5)  # lets the main thread hear of it
+
+    def on_audit(name, arguments):
+        if name in ("open", "os.rename", "os.mkdir") and "/out/" in (path := str(arguments[0])):
+            see(f"{'result' if '/store/' in path else 'file' if 'mlflow' in path else 'table'} {name}")
+
+    sys.addaudithook(on_audit)
+    event.listen(Engine, "before_cursor_execute", lambda _, __, statement, *___: see(statement))
+
+
+def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken):
+    draw = random.Random(0).randint
+    moments = [("result", draw(2, 5) + 4 * i) for i in range(5)] + [("CREATE TABLE", draw(1, 30)) for _ in range(4)]
+    moments += [("INSERT INTO tags", draw(1, 3)) for _ in range(3)] + [("UPDATE runs", draw(1, 2)) for _ in range(3)]
+    moments += [("table", draw(1, 15)) for _ in range(3)] + [("file open", draw(2, 3)) for _ in range(2)]
+    kept = set()
+    for moment in moments:
+        assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGKILL, *moment)).end() == -9, moment
+        assert kept <= (kept := set(lab.out.glob("store/*/*/[0-9]*")))
+    lab.run(*RUN)
+    assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
+
+
+def test_ctrl_c_while_logging_leaves_no_run_running(lab, unbroken):
+    shutil.copytree(unbroken.out / "store", lab.out / "store")
+    assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO runs", 3)).end() == 130
+    assert {status for _, status in lab.logged()[0]} == {"FINISHED"}
+    lab.run(*RUN)
+    assert lab.logged() == unbroken.logged()
