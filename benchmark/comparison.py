@@ -80,8 +80,9 @@ def table(manifest: Manifest) -> Table | None:
                     Entry(tables.signed(suite, gap.difference)),
                     Entry(gap.verdict),
                 ]
-                lines.append(Line(entries))
-        header = map(Entry, ["Metric", "Measured", "Published", "Difference", "Verdict"])
+                lines.append(Line(entries, "" if index else "full"))
+        paper = "Published (VOC07)" if suite.task == "ranking" else "Published"
+        header = map(Entry, ["Metric", "Measured", paper, "Difference", "Verdict"])
         panels.append(Panel([tables.dataset_entry(data), *header], lines))
     if not found:
         return None

@@ -41,7 +41,7 @@ def figures(
     if not 1 <= seeds <= MOST_SEEDS:
         raise UsageError(f"--seeds must be between 1 and {MOST_SEEDS:,}.")
     out, shelf = Path(out).expanduser(), Shelf(Path(data_dir) if data_dir else None, download)
-    named = list(datasets) if isinstance(datasets, list | tuple) else [datasets] * bool(datasets)
+    named = [datasets] if isinstance(datasets, str | Path | Dataset) else datasets or []
     tabled = [row for run in latest(out).values() if SUITES[run.suite].task == "clustering" for row in run.rows]
     cards = list(dict.fromkeys(row.data.name for row in tabled if row.data.has_card))
     usual = replace(
@@ -80,4 +80,4 @@ def _as_tabled(dataset: Dataset, rows: list[Row]) -> Cell:
 
 
 def _with_lambda(cell: Cell, value: float) -> Cell:
-    return plan(cell.spec, cell.dataset, CLUSTERING, Recipe(cell.parameters | {"lam": value}, cell.choice))
+    return plan(f"ae2nets[lam={value}]", cell.dataset, CLUSTERING, Recipe(cell.parameters, cell.choice))

@@ -18,10 +18,10 @@ from benchmark.tsne import stored_maps
 EXAMPLES, LAMBDAS, SIGNALS = "figures-examples", "figures-lambda", "figures-toy"
 CAPTIONS = {
     "tsne": "t-SNE of each view and of the representation H (seed 0), coloured by class.",
-    "lambda": "NMI against λ: mean and standard deviation over the seeds, with the other parameters fixed.",
+    "lambda": "NMI against λ: mean and standard deviation over n seeds, with the other parameters fixed.",
     "convergence": "The objective during the alternating steps (seed 0).",
     "signals": "The toy problem (seed 0). Each recovered component is standardised, and takes the sign and the colour "
-    "of the true signal that it is most correlated with, however weakly.",
+    f"of the true signal that it is most correlated with; it is grey if no correlation exceeds {plots.LEAST_LIKENESS}.",
     "trials": "AP by class in each trial of the search, on the validation rows.",
     "time": "Accuracy against training time, with the tables' standard deviation. Seeds that train together share "
     "their time, and the hardware is listed under Provenance.",

@@ -17,7 +17,7 @@ from benchmark.specs import digest
 PALETTE = BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = (
     "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#882255", "#000000",
 )  # fmt: skip
-GREY, MARKERS = "#888888", "os^Dv"
+GREY, SAND = "#888888", "#DDCC77"
 # Methods that meet in a table differ in colour or in marker.
 METHODS = {
     "featconcat": (BLACK, "s"),
@@ -59,12 +59,13 @@ def method_style(row: Row) -> tuple[str, str]:
 
 
 def class_style(index: int) -> tuple[str, str]:
-    return PALETTE[index % len(PALETTE)], MARKERS[index // len(PALETTE) % len(MARKERS)]
+    colours = (*PALETTE, GREY, SAND)
+    return colours[index % len(colours)], "o^sD"[index // len(colours) % 4]
 
 
 def save(draw: Callable[[], Figure], path: Path) -> None:
     """As `path` with .pdf and with .png. The same figure gives the same bytes."""
-    with style.context(["default", SETTINGS]), warnings.catch_warnings():  # type: ignore[list-item]
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, pixels = draw(), io.BytesIO()
         figure.savefig(pixels, format="png", dpi=DPI)

@@ -6,11 +6,12 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from benchmark.datasets.toy import toy
 from benchmark.manifest import Data, Row
-from benchmark.plot_style import BLACK, GREY, PALETTE, class_style, method_style
+from benchmark.plot_style import GREY, PALETTE, class_style, method_style
 from benchmark.significance import class_means
 from benchmark.store import Stored
 
 MOST_CLASSES_NAMED, PANELS_A_LINE, CURVE_POINTS = 20, 4, 300
+LEAST_LIKENESS = 0.5  # the correlation from which a component counts as one of the toy's signals
 
 
 def tsne(data: Data, maps: Stored) -> Figure:
@@ -35,7 +36,7 @@ def sensitivity(rows: list[Row]) -> Figure:
         [row.parameters["lam"] for row in rows],
         np.array([row.summary("nmi") for row in rows]).T,
     )
-    axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI of {rows[0].title} (%)", xticks=weights)
+    axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI of AE²-Nets (%), n = {len(rows[0].scores)}", xticks=weights)
     axes.errorbar(weights, means, np.nan_to_num(spreads), color=colour, marker=marker, capsize=3)
     return figure
 
@@ -67,9 +68,12 @@ def signals(outputs: list[tuple[Row, np.ndarray]]) -> Figure:
         # CCA has a copy of each component for each view.
         columns = output[:, : row.parameters["n_components"] if row.name == "cca" else None]
         for column in ((columns - columns.mean(0)) / columns.std(0).clip(1e-12)).T:
-            likeness = column @ (truth / truth.std(0))
+            likeness = column @ (truth / truth.std(0)) / len(truth)
             index = int(np.abs(likeness).argmax())
-            axes.plot(time, np.sign(likeness[index]) * column, dashes[index], color=PALETTE[index])
+            if abs(likeness[index]) > LEAST_LIKENESS:
+                axes.plot(time, np.sign(likeness[index]) * column, dashes[index], color=PALETTE[index])
+            else:
+                axes.plot(time, column, color=GREY, linewidth=0.5, zorder=0)
         axes.set_title(row.title)
     return figure
 
@@ -86,7 +90,7 @@ def trials(rows: list[Row]) -> Figure:
 
 
 def cost(rows: list[Row], metric: str, heading: str) -> Figure:
-    figure, seen, dots = _figure(rows[0].data, 5.6), [], []
+    figure, seen, dots = _figure(rows[0].data, 5.6), list[str](), []
     axes = figure.add_subplot(xlabel="Training time (seconds a seed)", ylabel=heading, xscale="log")
     times = [max(float(np.mean(list(row.seconds.values()))), 1e-4) for row in rows]
     for row, seconds in zip(rows, times, strict=True):
@@ -103,7 +107,7 @@ def cost(rows: list[Row], metric: str, heading: str) -> Figure:
 
 def _figure(data: Data, width: float = 4.2, height: float = 3) -> Figure:
     figure = Figure((width, height))
-    figure.suptitle(_short(data.title) + " (rebuilt features)" * data.rebuilt, fontsize=10, color=BLACK)
+    figure.suptitle(_short(data.title) + " (rebuilt features)" * data.rebuilt, fontsize=10)
     return figure
 
 

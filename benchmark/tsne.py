@@ -1,6 +1,7 @@
 """The t-SNE maps of a dataset's views and of its representation. They are slow, so the store keeps them."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmark.datasets import Dataset
 from benchmark.manifest import Row
@@ -34,7 +35,8 @@ def add_maps(store: Store, row: Row, dataset: Dataset) -> None:
             matrix = PCA(MOST_FEATURES, random_state=0).fit_transform(matrix)
         start = "pca" if matrix.shape[1] > 1 and matrix.std(0).any() else "random"
         perplexity = min(PERPLEXITY, (len(shown) - 1) / 3)
-        points.append(TSNE(perplexity=perplexity, init=start, random_state=0).fit_transform(matrix))
+        with threadpool_limits(1):  # on a busy machine, its threads spend most of their time waiting for each other
+            points.append(TSNE(perplexity=perplexity, init=start, random_state=0).fit_transform(matrix))
     entry = {"titles": [*dataset.view_names, f"H of {row.title}"], "classes": dataset.class_names}
     store.write("tsne", _key(row), {0: entry}, **{"points-0": points, "labels-0": np.asarray(dataset.labels)[shown]})
 

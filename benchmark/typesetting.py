@@ -7,7 +7,7 @@ from typing import Literal
 
 from tabulate import SEPARATING_LINE, tabulate
 
-LINES_A_PAGE = 48
+LINES_A_PAGE, MOST_ROOMY_COLUMNS = 48, 6
 SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -69,7 +69,7 @@ def escape_latex(text: str) -> str:
 class _Latex(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         if character in SYMBOLS:
             return SYMBOLS[character]
         if (character.isascii() and character.isprintable()) or character in "ßæÆøØłŁœŒ":
@@ -89,10 +89,17 @@ def latex(table: Table) -> str:
         return " & ".join([*map(str.__add__, texts, marks), *[""] * (width - len(entries))]) + r" \\"
 
     pages: list[list[str]] = [[]]
+
+    def make_room(lines: int) -> None:
+        if pages[-1] and sum(text.endswith(r"\\") for text in pages[-1]) + lines > LINES_A_PAGE:
+            pages.append([])
+
     for panel in table.panels:
+        family = [other for other in table.panels if other.header[0] == panel.header[0]]
+        if panel is family[0]:  # a dataset's panels share a page if they can
+            make_room(sum(len(other.lines) + 1 for other in family))
         for block in _blocks(panel):
-            if pages[-1] and sum(text.endswith(r"\\") for text in pages[-1]) + len(block) > LINES_A_PAGE:
-                pages.append([])
+            make_room(len(block))
             if not pages[-1] or block[0] is panel.lines[0]:
                 pages[-1] += [r"\midrule" if pages[-1] else r"\toprule", line(panel.header)]
             pages[-1].append(r"\midrule")
@@ -103,14 +110,17 @@ def latex(table: Table) -> str:
 
     parts = [r"% Needs \usepackage{booktabs}. With graphicx too, it shrinks if it is wider than the text."]
     for number, page in enumerate(pages):
-        caption = rf"\caption{{{escape_latex(table.caption)}}}\label{{tab:{table.name}}}"
+        tall = len(page) > 40  # then the caption must be small too
+        size = r"\scriptsize " * tall
+        caption = rf"\caption{{{size}{escape_latex(table.caption)}}}\label{{tab:{table.name}}}"
         parts += [
             r"\begin{table*}",
             r"\centering",
-            r"\caption{Continued.}" if number else caption,
+            r"\addtocounter{table}{-1}\caption{Continued.}" if number else caption,
             r"\smallskip",
-            r"\scriptsize\renewcommand{\arraystretch}{0.9}" if len(page) > 40 else r"\footnotesize",
-            r"\setlength{\tabcolsep}{4pt}\setlength{\aboverulesep}{1pt}\setlength{\belowrulesep}{1.5pt}",
+            r"\scriptsize\renewcommand{\arraystretch}{0.9}" if tall else r"\footnotesize",
+            r"\scriptsize\spaceskip=0.2em\tabcolsep=2.5pt" if width > MOST_ROOMY_COLUMNS else r"\tabcolsep=4pt",
+            r"\setlength{\aboverulesep}{1pt}\setlength{\belowrulesep}{1.5pt}",
             rf"\sbox0{{\begin{{tabular}}{{{'l' * table.labels}{'c' * (width - table.labels)}}}",
             *page,
             r"\bottomrule",
