@@ -16,6 +16,7 @@ from benchmark.datasets.dataset import Dataset, View
 from benchmark.datasets.errors import DataError, decoding, reading, some
 from benchmark.datasets.validation import check_finite, shape_text
 
+RANDOM_FOLDER = "pascal07.random"  # what scripts/voc_sized_files.py writes
 SPLITS = {"train": "trainval", "test": "test"}  # INRIA's name, and VOC's
 # The types of a row's length and of its values. The files have no header.
 VECTORS = {".hvecs": ("<u2", "<u2"), ".hvecs32": ("<u4", "<u4"), ".fvec": ("<u4", "<f4")}
@@ -145,8 +146,9 @@ def _join(
     marks = np.vstack(list(labels.values())).astype(np.int8)
     train = np.arange(len(marks)) < len(labels["train"])
     # A part of the dataset, or a stand-in, must not be set against the published figures.
-    whole = len(marks) == card.samples
-    title = card.title if whole else f"{len(marks)} images in the format of {card.title}"
+    whole = len(marks) == card.samples and source != RANDOM_FOLDER
+    name = card.name if whole else "stand-in"
+    title = card.title if whole else f"Stand-in of {len(marks)} rows"
     return Dataset(
-        card.name, title, source, tuple(views), card.views, marks, tuple(class_names), train, whole, notes=tuple(notes)
+        name, title, source, tuple(views), card.views, marks, tuple(class_names), train, whole, notes=tuple(notes)
     )

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.baselines.descriptors import kind
-from benchmark.datasets.tagged import SPLITS, VECTORS
+from benchmark.datasets.tagged import RANDOM_FOLDER, SPLITS, VECTORS
 
 # For each kind of view, its files' suffix and its share of non-zero entries in Corel5k.
 FORMATS = {"words": (".hvecs", 0.4), "colour": (".hvecs32", 0.07), "vector": (".fvec", 1.0), "tags": (".txt", 0.007)}
@@ -41,7 +41,7 @@ def write(path: Path, rows: np.ndarray) -> None:
 
 def main(image_sets: Path, out: Path) -> None:
     card = tomllib.loads((files("benchmark.datasets") / "cards" / "voc07.toml").read_text("utf-8"))
-    folder, labels_folder = out / "voc07" / "pascal07.random", out / "voc07" / "ImageSets" / "Main"
+    folder, labels_folder = out / "voc07" / RANDOM_FOLDER, out / "voc07" / "ImageSets" / "Main"
     folder.mkdir(parents=True)
     labels_folder.mkdir(parents=True)
     labels = {}
