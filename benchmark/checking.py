@@ -18,6 +18,7 @@ LEVEL = 0.01  # the chance of any false alarm, over all cells
 # In points: percent, or hundredths of an AP or a correlation.
 LEAST_DROP = {"clustering": 2, "signals": 2, "ranking": 3}
 USUAL_SPREAD, USUAL_WEIGHT = 3, 4  # a prior, worth this many degrees of freedom
+SET_ASIDE = 2
 LOWER_IS_BETTER = {"c", "private-private", "shared-private"}
 
 
@@ -74,22 +75,27 @@ def compare(runs: dict[str, Manifest], references: dict[str, Manifest]) -> list[
 
 
 def over_seeds(measured: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
-    """The drop and its p-value. The worst seed is set aside: it may be a rare optimum that the reference missed."""
-    kept = np.sort(measured)[1:] if len(measured) > 1 else measured
-    return _t_test(reference.mean() - kept.mean(), reference, 1 / len(measured) + 1 / len(reference))
+    """The size of the drop, and its p-value.
+
+    Scores are multimodal, and the reference may have missed a rare, bad optimum. So the run's worst seeds are set
+    aside, and the size is how far the rest fall below as many of the reference's worst.
+    """
+    kept = np.sort(measured)[min(SET_ASIDE, len(measured) - 1) :]
+    size = np.sort(reference)[: len(kept)].mean() - kept.mean()
+    return float(size), _t_test(reference.mean() - kept.mean(), measured, reference)
 
 
 def over_classes(measured: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
     """The AP table has one seed, so its classes are the repeats."""
     drops = reference - measured
-    return _t_test(drops.mean(), drops, 1 / len(drops))
+    return float(drops.mean()), _t_test(drops.mean(), drops)
 
 
-def _t_test(drop: float, sample: np.ndarray, share: float) -> tuple[float, float]:
-    """One-sided. The sample's variance is pooled with a prior, so a constant or tiny sample is not taken as exact."""
-    freedom = USUAL_WEIGHT + len(sample) - 1
-    variance = (USUAL_WEIGHT * USUAL_SPREAD**2 + len(sample) * sample.var()) / freedom
-    return float(drop), float(stats.t.sf(drop / np.sqrt(variance * share), freedom))
+def _t_test(drop: float, *samples: np.ndarray) -> float:
+    """One-sided. The variance is pooled with a prior, so that a constant or tiny sample is not taken as exact."""
+    freedom = USUAL_WEIGHT + sum(len(each) - 1 for each in samples)
+    variance = (USUAL_WEIGHT * USUAL_SPREAD**2 + sum(len(each) * each.var() for each in samples)) / freedom
+    return float(stats.t.sf(drop / np.sqrt(variance * sum(1 / len(each) for each in samples)), freedom))
 
 
 def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[Finding]:

@@ -96,7 +96,7 @@ def report(
 @app.command()
 def figures(
     datasets: Annotated[
-        list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: those in OUT's tables.")
+        list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: the named ones that were run.")
     ] = None,
     seeds: Annotated[int, Option(help="Trainings for each value of lambda.")] = 5,
     out: Out = OUT,
