@@ -4,6 +4,7 @@ A run's `mvbench.id` tag says what it stands for, and `mvbench.state` what it la
 is found and finished, and none is made twice.
 """
 
+import json
 import re
 import sqlite3
 import time
@@ -15,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy import NullPool, create_engine, event
 
@@ -55,7 +56,7 @@ class Mirror:
                 metrics = scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])}
                 failure = row.failures.get(seed, "")
                 family.put(
-                    f"seed {seed}", digest(scores, failure), f"{name} · seed {seed}", row, metrics, failure, seed=seed
+                    f"seed {seed}", digest(scores, failure), f"seed {seed} · {name}", row, metrics, failure, seed=seed
                 )
             family.seal("parent", "mvbench.state", state)
         if files and not family.has(
@@ -63,7 +64,7 @@ class Mirror:
         ):
             for file in files:
                 self.between_runs()
-                self.client.log_artifact(family.ids["parent"], str(file), file.parent.name)
+                self.client.log_artifact(family.ids["parent"], str(file), "figures" if file.suffix == ".png" else None)
             family.seal("parent", "mvbench.files", version)
 
     def suite(self, manifest: Manifest) -> None:
@@ -90,7 +91,7 @@ class Mirror:
         )
         for number, row in enumerate(manifest.rows):
             failure = next(iter(row.failures.values()), "")
-            role, title = f"trial {number} {row.score_key}", f"{name} · trial {number}"
+            role, title = f"trial {number} {row.score_key}", f"trial {number} · {name}"
             family.put(role, digest(row.scores, failure), title, row, _summary(row), failure, trial=number)
         family.seal("parent", "mvbench.state", state)
 
@@ -154,6 +155,9 @@ class _Family:
             self._create(role, name, row)
         tags = {"mvbench.state": state} | ({"failure": failure} if failure or "failure" in self.tags[role] else {})
         if role == "parent":
+            source = json.dumps({"uri": row.data.source})  # MLflow's Dataset column and its filter read this
+            data = Dataset(row.data.name[:500], row.data.digest[:8], "local", source)
+            self.client.log_inputs(self.ids[role], [DatasetInput(data)])
             tags |= {"data.source": row.data.source, "data.digest": row.data.digest, "choice": row.choice}
             tags |= {
                 key: " / ".join(dict.fromkeys(p.get(key, "") for p in row.provenance))
@@ -181,8 +185,9 @@ class _Family:
     def _create(self, role: str, name: str, row: Row) -> None:
         kind = "parent" if role == "parent" else "child"
         tags = {"dataset": row.data.name, "method": row.method, "mvbench.id": f"{self.identity}-{kind}"}
-        tags |= {"mvbench.role": role, "features": "rebuilt" if row.data.rebuilt else "as given"}
-        tags |= {"mlflow.parentRunId": self.ids["parent"]} if kind == "child" else {}
+        tags |= {"mvbench.role": role, "level": "summary", "features": "rebuilt" if row.data.rebuilt else "as given"}
+        if kind == "child":
+            tags |= {"level": role.split()[0], "mlflow.parentRunId": self.ids["parent"]}
         info = self.client.create_run(self.experiment, tags=tags, run_name=name).info
         self.ids[role], self.started[role], self.tags[role] = info.run_id, info.start_time, {}
 

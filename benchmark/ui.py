@@ -2,12 +2,14 @@
 
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import psutil
 
@@ -16,7 +18,9 @@ from benchmark.tracking import DEFAULTS, sqlite_uri
 
 HOST = "127.0.0.1"
 # By default MLflow starts four servers and a job runner, which take six times the memory.
-LIGHT = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+LIGHT = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
+# A page holds 100 runs, seeds included, which would be three rows of a table. So the seeds are filtered out.
+VIEW = urlencode({"workflowType": "machine_learning", "searchFilter": 'tags.level = "summary"'})
 
 
 def serve(out: Path, port: int) -> None:
@@ -42,7 +46,7 @@ def serve(out: Path, port: int) -> None:
                 time.sleep(0.2)
             if server.poll() is None:
                 family += family[0].children(recursive=True)  # they outlive a server that is killed
-                say(f"MLflow is at http://{HOST}:{port}. Ctrl-C stops it.")
+                say("\n".join(["MLflow is ready, and Ctrl-C stops it.", *_links(database, f"http://{HOST}:{port}")]))
             server.wait()
         finally:
             with suppress(psutil.NoSuchProcess):
@@ -53,6 +57,14 @@ def serve(out: Path, port: int) -> None:
             server.wait()
         log.seek(0)
         raise UsageError(f"MLflow stopped: {''.join(log.readlines()[-3:]).strip()}")
+
+
+def _links(database: Path, home: str) -> list[str]:
+    """Each experiment's table of runs. MLflow's own front page leads to traces, of which there are none."""
+    with closing(sqlite3.connect(database)) as connection:
+        query = "SELECT name, experiment_id FROM experiments WHERE lifecycle_stage = 'active' AND name != 'Default'"
+        found = connection.execute(query).fetchall()
+    return [f"{name}: {home}/#/experiments/{number}/runs?{VIEW}" for name, number in found]
 
 
 def _listening(port: int) -> bool:

@@ -57,6 +57,7 @@ def test_a_parent_has_the_parameters_means_and_deviations_of_its_seeds(grown, cl
     parent, children = runs_of(client_of(sqlite_uri(grown.out / "mlflow.db")))
     accuracy = pd.read_csv(grown.out / "scores.csv").query("metric == 'acc'").set_index("seed").value
     assert parent.info.run_name == f"Sketch · {ODD}"
+    assert [each.dataset.name for each in parent.inputs.dataset_inputs] == [ODD]
     assert parent.data.params == {"size": "2"}
     assert (parent.data.tags["dataset"], parent.data.tags["method"]) == (ODD, "method.py:Sketch")
     assert [parent.data.metrics[f"acc_{x}"] for x in ("mean", "std")] == pytest.approx(
@@ -71,7 +72,7 @@ def test_runs_have_their_loss_curve_once_and_the_parent_has_the_latest_tables(gr
     parent, children = runs_of(client)
     for run in (parent, children[0], children[-1]):
         assert [point.value for point in client.get_metric_history(run.info.run_id, "objective")] == [4, 2, 1]
-    table = client.download_artifacts(parent.info.run_id, "tables/clustering.tex", str(tmp_path))
+    table = client.download_artifacts(parent.info.run_id, "clustering.tex", str(tmp_path))
     assert Path(table).read_bytes() == (grown.out / "tables/clustering.tex").read_bytes()
 
 

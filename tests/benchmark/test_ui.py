@@ -33,11 +33,11 @@ def test_it_serves_the_store_on_loopback_and_leaves_no_process_after_ctrl_c(lab)
     lab.run(*RUN, "--seeds", 1)
     command = lab.start("ui", "--port", port, MLFLOW_BACKEND_STORE_URI="sqlite:///elsewhere.db")
     until(lambda: command.output)
-    assert f"http://127.0.0.1:{port}" in command.output
+    assert f"clustering: http://127.0.0.1:{port}/#/experiments/1/runs" in command.output
     api = f"http://127.0.0.1:{port}/api/2.0/mlflow"
     assert json.load(urlopen(f"{api}/experiments/get-by-name?experiment_name=clustering"))["experiment"]
     run = lab.query("select run_uuid from runs where name not like '%seed%'")[0][0]
-    table = urlopen(f"http://127.0.0.1:{port}/get-artifact?path=tables/clustering.md&run_uuid={run}").read()
+    table = urlopen(f"http://127.0.0.1:{port}/get-artifact?path=clustering.md&run_uuid={run}").read()
     assert table == (lab.out / "tables/clustering.md").read_bytes()
     sockets = [each for process in members(command.pid) for each in process.net_connections()]
     assert {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN} == {("127.0.0.1", port)}
