@@ -1,0 +1,146 @@
+"""Measure the figures of docs/performance.md on this machine, which should be otherwise idle.
+
+python scripts/speed.py ratios      each method beside its peer, and the quick commands
+python scripts/speed.py growth      every method at several sizes, through the command line and through Python
+python scripts/speed.py large       AE²-Nets on 200,000 rows
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from tabulate import tabulate
+
+from benchmark.manifest import latest
+from benchmark.suites import SUITES
+
+SEEDS = 30
+SAME_WORK = "recipe=default,batch_size=500,epochs=50"
+RACES = [  # the peer's command, and our methods
+    (["plain_ae2nets.py", "--seeds", "2"], ["ae2nets[recipe=released]", "ae2nets[recipe=released,precision=float32]"]),
+    (["ccazoo_deep.py", "dcca"], [f"dcca[{SAME_WORK}]"]),
+    (["ccazoo_deep.py", "dccae"], [f"dccae[{SAME_WORK}]"]),
+]
+IN_PYTHON = """
+import sys, benchmark
+from benchmark.datasets import load
+from benchmark.score_clustering import score_representation
+data = load(sys.argv[1])
+method = benchmark.method(sys.argv[2], random_state=0, **{"n_classes": 10} if sys.argv[2] == "spectral" else {})
+score_representation(method.fit_transform(data.views), data.labels, [0])
+"""
+
+
+def measure(*arguments: object) -> tuple[float, float]:
+    """The seconds of a Python command, and the peak of its processes' summed resident memory in GB."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as log:
+        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
+        while True:
+            try:
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+                code = process.wait(0.25)
+                break
+            except (psutil.TimeoutExpired, psutil.NoSuchProcess):
+                continue
+        log.seek(0)
+        if code:
+            sys.exit(f"{arguments} failed:\n{log.read()}")
+    return time.perf_counter() - start, peak / 1e9
+
+
+def ratios(folder: Path, options: argparse.Namespace) -> None:
+    lines, workers = [], len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for (script, *arguments), specs in RACES:
+        call = [sys.executable, options.peers / script, *arguments]
+        outputs = [subprocess.run(call, capture_output=True, text=True, check=True).stdout for _ in range(3)]
+        peer = SEEDS * min(json.loads(output.splitlines()[-1])["seconds_per_seed"] for output in outputs)
+        for spec in specs:
+            out = folder / str(len(lines))
+            run = [
+                "-m",
+                "benchmark",
+                "run",
+                "--dataset",
+                "handwritten",
+                "--method",
+                spec,
+                "--device",
+                "cpu",
+                "--out",
+                out,
+            ]
+            whole, memory = measure(*run, "--workers", workers)
+            (row,) = latest(out)["clustering"].rows
+            training = sum(row.seconds.values()) / min(workers, SEEDS // 5)
+            figures = [
+                peer,
+                training,
+                peer / training,
+                whole,
+                peer / whole,
+                memory,
+                row.summary("acc")[0],
+                row.summary("nmi")[0],
+            ]
+            lines.append([f"`{spec}`", row.provenance[0]["precision"], *figures])
+    header = ["Method", "Precision", "Peer, s", "Training, s", "Ratio", "Command, s", "Ratio", "GB", "ACC", "NMI"]
+    print(tabulate(lines, header, "github", floatfmt=".1f"), end="\n\n")
+    quick = {
+        "--help": ["--help"],
+        "data list": ["data", "list"],
+        "the last run again": run[2:],
+        "report": ["report", "--out", out],
+    }
+    seconds = [[name, measure("-m", "benchmark", *words)[0]] for name, words in quick.items()]
+    print(tabulate(seconds, ["Command", "Seconds"], "github", floatfmt=".1f"))
+
+
+def growth(folder: Path, options: argparse.Namespace) -> None:
+    suite, files = SUITES["clustering"], [generate(folder, *map(int, size.split("x"))) for size in options.sizes]
+    print("| Method | " + " | ".join(options.sizes) + " |\n|" + "---|" * (len(files) + 1))
+    for method in options.methods or [*suite.methods, *suite.extras, "pca", "single-view", "odae"]:
+        cells = []
+        for file in files:
+            run = ["run", "--dataset", file, "--method", method, "--seeds", 1, "--no-mlflow", "--out", folder / "out"]
+            (command, memory), (python, _) = measure("-m", "benchmark", *run), measure("-c", IN_PYTHON, file, method)
+            cells.append(f"{command:.0f} / {python:.0f} s, {memory:.1f} GB")
+        print(f"| `{method}` | " + " | ".join(cells) + " |", flush=True)
+
+
+def large(folder: Path, options: argparse.Namespace) -> None:
+    seconds, memory = measure("-m", "benchmark", "embed", generate(folder, 200_000, 500), "--to", folder / "h.npy")
+    lengths = np.linalg.norm(np.load(folder / "h.npy"), axis=1)
+    print(
+        f"200,000 × 500: {seconds:.0f} s, {memory:.1f} GB. Rows of H start at length 0.07; the shortest is {lengths.min():.2f}."
+    )
+
+
+def generate(folder: Path, rows: int, columns: int) -> Path:
+    """Ten classes in 20 hidden factors, seen through two noisy views that share the columns."""
+    generator, labels = np.random.default_rng(0), np.arange(rows) % 10
+    factors = (generator.normal(size=(10, 20))[labels] + generator.normal(size=(rows, 20))).astype(np.float32)
+    views = {}
+    for name in "ab":
+        mixing = generator.standard_normal((20, columns // 2), np.float32)
+        views[name] = factors @ mixing + 3 * generator.standard_normal((rows, columns // 2), np.float32)
+    np.savez(path := folder / f"{rows}x{columns}.npz", **views, labels=labels)
+    return path
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=["ratios", "growth", "large"])
+    parser.add_argument("--peers", type=Path, default=Path(__file__).with_name("peers"), help="the peers' scripts")
+    parser.add_argument("--sizes", nargs="+", default=["2000x500", "20000x500", "2000x5000", "20000x5000"])
+    parser.add_argument("--methods", nargs="+", help="for growth; by default all")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        {"ratios": ratios, "growth": growth, "large": large}[options.part](Path(scratch), options)
