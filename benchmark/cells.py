@@ -67,10 +67,9 @@ def plan(spec: str, dataset: Dataset, suite: Suite, recipe: Recipe | None = None
     if recipe is None and named:
         recipe = named_recipe(named, blueprint, dataset, suite)
     recipe = recipe or default_recipe(spec, blueprint, dataset, suite)
-    parameters = recipe.parameters | given
-    facts = {"n_classes": len(dataset.class_names) or None, "view_names": list(dataset.view_names)}
-    for name in facts.keys() & blueprint.defaults().keys():
-        parameters = parameters | {name: parameters.get(name) or facts[name]}
+    facts = {"n_classes": len(dataset.class_names), "view_names": list(dataset.view_names)}
+    told = {name: fact for name, fact in facts.items() if fact and name in blueprint.defaults()}
+    parameters = told | recipe.parameters | given
     changed = spec not in suite.titles and any(recipe.parameters.get(name) != value for name, value in given.items())
     options = ", ".join(f"{name}={text}" for name, text in specs.parse(spec)[1].items())
     title = suite.titles.get(spec, f"{blueprint.title} [{options}]" if options else blueprint.title)

@@ -74,8 +74,10 @@ def _seeded(blueprint: Blueprint, seed: int, device: str, **context: Any) -> Any
         blueprint.plugin.module()
         random.seed(seed)
         np.random.seed(seed)
-        if "torch" in sys.modules:
-            sys.modules["torch"].manual_seed(seed)
+        if "torch" in sys.modules or any(b"torch" in source for _, source in blueprint.plugin.files):
+            import torch  # now, in case the user's code imports it only inside its fit
+
+            torch.manual_seed(seed)
     return blueprint.build(random_state=seed, device=device, **context)
 
 

@@ -45,8 +45,10 @@ def untuned_recipe(blueprint: Blueprint, dataset: Dataset, suite: Suite) -> Reci
 def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite: Suite) -> Recipe:
     """One of the method's own recipes, or a TOML file."""
     known = _named(blueprint)
+    if name.lower() == "default" and suite.recipe in known:
+        name = suite.recipe
     if name.lower() == "default":
-        return Recipe(known.get(suite.recipe, {}), getattr(blueprint.cls, "default_choice", "untuned defaults"))
+        return Recipe({}, getattr(blueprint.cls, "default_choice", "untuned defaults"))
     if name.lower() in known:
         return Recipe(known[name.lower()], f"the fixed recipe “{name.lower()}”")
     if name.lower().endswith(".toml") or Path(name).is_file():

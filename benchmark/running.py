@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from benchmark import comparison, outputs, tables, typesetting
 from benchmark.cells import Cell, plan, read_spec, suits
@@ -97,8 +96,9 @@ def _complete(
 
 def _publish(manifests: list[Manifest], session: Session) -> list[str]:
     """Write and print the tables. Returns the failures."""
-    out, problems = session.out, {}
-    with FileLock(out / ".tables.lock"):
+    out = session.out
+    problems: dict[str, None] = {}  # two suites that share their fits share their failures
+    with outputs.lock(out):
         for manifest in manifests:
             save(manifest, manifest_path(out, manifest.suite))
             table = tables.table(manifest)
