@@ -52,7 +52,7 @@ class Mirror:
             # The first seed's curve, since a mean would change with more seeds and MLflow cannot replace a series.
             family.put("parent", "", name, row, _summary(row) | {"objective": next(iter(curves.values()), [])})
             for seed in sorted([*row.scores, *row.failures]):
-                scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
+                scores: dict[str, Any] = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
                 metrics = scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])}
                 failure = row.failures.get(seed, "")
                 family.put(

@@ -178,7 +178,7 @@ class Runner:
         return sound
 
     def _keep_fits(self, work: Work, fits: dict[int, Any], environment: dict[str, str]) -> None:
-        cell, entries, arrays = work.cell, {}, {}
+        cell, entries, arrays = work.cell, {}, dict[str, Any]()
         for seed, fit in fits.items():
             details = dict(fit.details)
             hardware = {
