@@ -71,7 +71,7 @@ class DMFMVC(Method):
         """A fitted copy for each seed. They share the graphs and the first layer, which no seed changes."""
         template = copy.copy(self)
         prepared = template._prepare(template._fit_scalers(views))
-        copies = [copy.copy(template).set_params(random_state=seed) for seed in seeds]
+        copies = [template._for_seed(seed) for seed in seeds]
         for fitted in copies:
             fitted.embedding_ = fitted._factorise(prepared)
         return copies

@@ -13,6 +13,7 @@ from benchmark.datasets.dataset import Dataset
 from benchmark.messages import UsageError, cause
 from benchmark.methods import SET_BY_THE_RUN, Blueprint
 from benchmark.models.estimator import Estimator
+from benchmark.models.limits import check_size
 from benchmark.recipes import Recipe, default_recipe, named_recipe
 from benchmark.sources import module_fingerprint
 from benchmark.suites import Suite
@@ -36,8 +37,8 @@ class Cell:
 
     @cached_property
     def deterministic(self) -> bool:
-        # A user's subclass may add randomness, so the flag is not inherited.
-        return bool(vars(self.blueprint.cls).get("deterministic", False))
+        # A subclass may add randomness, so the flag is not inherited. A parameter of that name is cuDNN's switch.
+        return vars(self.blueprint.cls).get("deterministic") is True and "deterministic" not in self.parameters
 
     @cached_property
     def fit_key(self) -> str:
@@ -58,7 +59,7 @@ class Cell:
         """How many seeds make one job. It never depends on the number of workers, so neither do the scores."""
         if self.task == "ranking" or not self.blueprint.stacks:
             return 1
-        return int(self.blueprint.build().stack_size([view.shape for view in self.dataset.views], device))
+        return int(self.blueprint.build(0).stack_size([view.shape for view in self.dataset.views], device))
 
 
 def plan(spec: str, dataset: Dataset, suite: Suite, recipe: Recipe | None = None) -> Cell:
@@ -102,10 +103,10 @@ def _check(cell: Cell, suite: Suite) -> None:
     blueprint.refuse_unknown_parameters()
     rows = int(np.sum(np.asarray(dataset.train))) if cell.task == "ranking" else dataset.n_samples
     try:
-        estimator = blueprint.build(random_state=0)
+        estimator = blueprint.build(0)
         if cell.task == "ranking" and not blueprint.supervised:
             estimator = OnRepresentation(method=estimator)
-        if isinstance(estimator, Estimator):
-            estimator.check([(rows, view.shape[1]) for view in dataset.views])
+        shapes = [(rows, view.shape[1]) for view in dataset.views]
+        estimator.check(shapes) if isinstance(estimator, Estimator) else check_size(blueprint.title, shapes)
     except Exception as error:
         raise UsageError(f"{cell.spec} on {dataset.name}: {cause(error).removeprefix('ValueError: ')}") from error

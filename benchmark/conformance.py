@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
+from benchmark.fitting import as_array, seed_globals
+
 ROWS, CLASSES = 90, 3
 LAYOUTS = {"two views": (12, 8), "three views, one of them narrow": (12, 8, 3), "more features than rows": (150, 100)}
 
@@ -44,7 +46,7 @@ def check_method(method: Any) -> None:
 def _check_fitted(template: Any, fitted: Any, views: list[np.ndarray], width: int) -> None:
     name = type(template).__name__
     if hasattr(template, "get_params"):
-        before, after = (repr(clone(one).get_params() | {"random_state": 0}) for one in (template, fitted))
+        before, after = (repr(clone(one).get_params() | {"random_state": 0, "seed": 0}) for one in (template, fitted))
         _require(before == after, name, "changes its parameters in fit")
     try:
         restored = pickle.loads(pickle.dumps(fitted))
@@ -59,17 +61,18 @@ def _check_fitted(template: Any, fitted: Any, views: list[np.ndarray], width: in
 
 def _fit(template: Any, views: list[np.ndarray], labels: np.ndarray) -> tuple[Any, np.ndarray]:
     method = copy.deepcopy(template)
-    method.random_state = 0
+    vars(method).update(dict.fromkeys(vars(method).keys() & {"seed"} | {"random_state"}, 0))
+    seed_globals(0)
     if hasattr(method, "decision_function"):
         method.fit(views, np.where(labels[:, None] == np.arange(CLASSES), 1, -1))
         return method, _apply(method, views)
-    return method, np.asarray(method.fit_transform(views))
+    return method, as_array(method.fit_transform(views))
 
 
 def _apply(method: Any, views: list[np.ndarray]) -> np.ndarray:
     if not hasattr(method, "decision_function"):
-        return np.asarray(method.transform(views))
-    scores = np.asarray(method.decision_function(views))
+        return as_array(method.transform(views))
+    scores = as_array(method.decision_function(views))
     return scores[-1] if scores.ndim == 3 else scores
 
 

@@ -33,7 +33,7 @@ def fit(blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: st
     if dataset.train is not None:
         fitted = [_classify(blueprint, dataset, seed, device) for seed in seeds]
     elif blueprint.stacks:
-        stack = blueprint.build(device=device).fit_seeds(_inputs(blueprint, dataset.views), seeds)
+        stack = blueprint.build(seeds[0], device=device).fit_seeds(_inputs(blueprint, dataset.views), seeds)
         fitted = [(estimator, estimator.embedding_) for estimator in stack]
     else:
         estimators = (_seeded(blueprint, seed, device) for seed in seeds)
@@ -65,20 +65,25 @@ def _classify(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) ->
     for C in Classifier.Cs if "C" in blueprint.defaults().keys() - blueprint.parameters.keys() else [None]:
         estimator = _seeded(blueprint, seed, device, **{"C": C} if C else {})
         estimator.fit([view.copy() for view in seen], labels.copy())
-        scores.append(_array(estimator.decision_function([view.copy() for view in unseen])))
+        scores.append(as_array(estimator.decision_function([view.copy() for view in unseen])))
     return estimator, scores
 
 
 def _seeded(blueprint: Blueprint, seed: int, device: str, **context: Any) -> Any:
-    if blueprint.plugin:  # research code often draws from the global generators
+    if blueprint.plugin:
         blueprint.plugin.module()
-        random.seed(seed)
-        np.random.seed(seed)
-        if "torch" in sys.modules or any(b"torch" in source for _, source in blueprint.plugin.files):
-            import torch  # now, in case the user's code imports it only inside its fit
+        if any(b"torch" in source for _, source in blueprint.plugin.files):
+            import torch  # noqa: F401 - now, in case the user's code imports it only inside its fit
+        seed_globals(seed)
+    return blueprint.build(seed, device=device, **context)
 
-            torch.manual_seed(seed)
-    return blueprint.build(random_state=seed, device=device, **context)
+
+def seed_globals(seed: int) -> None:
+    """Research code often draws from the global generators."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
 
 
 def _inputs(blueprint: Blueprint, views: Sequence[Any], training: Sequence[Any] | None = None) -> list[Any]:
@@ -96,13 +101,13 @@ def _record(estimator: Any, output: Any, seconds: float) -> Fit:
         names = [name for name in ("blocks", "device", "precision") if hasattr(learner, f"{name}_")]
         details |= {name: getattr(learner, f"{name}_") for name in names}
     try:
-        history = _array(getattr(learner, "history_", [])).astype(np.float32).ravel()
+        history = as_array(getattr(learner, "history_", [])).astype(np.float32).ravel()
     except (TypeError, ValueError):  # a user's attribute of that name may hold anything
         history = np.empty(0, np.float32)
-    return Fit(_array(output), history, details, seconds)
+    return Fit(as_array(output), history, details, seconds)
 
 
-def _array(output: Any) -> np.ndarray:
+def as_array(output: Any) -> np.ndarray:
     """A float array from an array, a list, a data frame, a sparse matrix or a tensor."""
     if hasattr(output, "detach"):
         output = output.detach().cpu().float()

@@ -29,7 +29,7 @@ BUILT_IN = {
     "odae": "models.odae:ODAE",
     "concat": "baselines.svm:Concat",
 }
-SET_BY_THE_RUN = {"random_state": "--seeds", "device": "--device"}
+SET_BY_THE_RUN = {"random_state": "--seeds", "seed": "--seeds", "device": "--device"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ class Blueprint:
 
     @property
     def title(self) -> str:
-        # A subclass of one of ours must not appear under its parent's name.
         return str(vars(self.cls).get("title", self.cls.__name__))
 
     @property
@@ -69,28 +68,41 @@ class Blueprint:
         return False
 
     def defaults(self) -> dict[str, Any]:
-        """The constructor's named parameters; None for one that has no default."""
-        named = [p for p in self._signature() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        """The named parameters of the constructor, and of those that its **kwargs reach; None for no default."""
+        every = [parameter for signature in reversed(self._signatures()) for parameter in signature]
+        named = [p for p in every if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
         return {p.name: None if p.default is p.empty else p.default for p in named}
 
     def refuse_unknown_parameters(self) -> None:
         for name in self.parameters:
             if name in SET_BY_THE_RUN:
                 raise UsageError(f"{self.name}: {name} is set by {SET_BY_THE_RUN[name]}, for all methods alike.")
-            if name not in self.defaults() and not any(p.kind is p.VAR_KEYWORD for p in self._signature()):
+            if name not in self.defaults() and not any(map(_is_open, self._signatures()[-1:])):
                 known = [known for known in self.defaults() if known not in SET_BY_THE_RUN]
                 raise unknown("parameter", name, [*known, "recipe"], self.name)
 
-    def build(self, **context: Any) -> Any:
-        """An estimator. Of `context`, such as the seed and the device, it gets what its constructor names."""
-        named = self.defaults()
+    def build(self, seed: int, **context: Any) -> Any:
+        """An estimator with that seed. Of `context`, such as the device, it gets what its constructor names."""
+        named, context = set(self.defaults()), context | {"random_state": seed, "seed": seed}
+        if list(map(_is_open, self._signatures())) == [True] and "seed" not in named:
+            named.add("random_state")  # its **kwargs go to no parent that could refuse them
         estimator = self.cls(**self.parameters | {name: value for name, value in context.items() if name in named})
-        if "random_state" in context and "random_state" not in named and hasattr(estimator, "__dict__"):
-            vars(estimator)["random_state"] = context["random_state"]
+        if not named & {"random_state", "seed"} and hasattr(estimator, "__dict__"):
+            vars(estimator)["random_state"] = seed
         return estimator
 
-    def _signature(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(self.cls).parameters.values())
+    def _signatures(self) -> list[list[inspect.Parameter]]:
+        """The constructor's parameters, and then its parents', as far as each passes **kwargs on."""
+        signatures = []
+        for cls in (cls for cls in self.cls.__mro__[:-1] if "__init__" in vars(cls)):
+            signatures.append(list(inspect.signature(cls.__init__).parameters.values())[1:])
+            if not _is_open(signatures[-1]):
+                break
+        return signatures
+
+
+def _is_open(signature: list[inspect.Parameter]) -> bool:
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature)
 
 
 def find(name: str) -> Blueprint:

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Self
@@ -28,14 +29,16 @@ class Plugin:
             raise UsageError(f"{path}: no such file. A method of your own is given as my_file.py:MyClass.")
         path = path.resolve()
         try:
-            _loader.load(path, (path.parent, Path.cwd()))
+            _loader.load(path, (_packages(path)[0].parent, path.parent, Path.cwd()))
         except (Exception, SystemExit) as error:
             raise UsageError(f"{path.name} cannot be imported: {cause(error)}") from error
-        files = imported_files(path)
+        starts = [path, *(package / "__init__.py" for package in _packages(path)[:-1])]
+        files = set().union(*map(imported_files, starts))
         own = sorted(file for file in files if file == path or not _is_ours(file))
         roots = [Path(root).resolve() for root in sys.path]  # the file may have added some
         used = [root for root in roots if not is_library(root) and any(file.is_relative_to(root) for file in own)]
-        return cls(path, tuple(used), tuple((file, file.read_bytes()) for file in own), fingerprint(files))
+        recipes = [recipe for file in files - set(own) for recipe in file.parent.glob(f"recipes/{file.stem}.toml")]
+        return cls(path, tuple(used), tuple((file, file.read_bytes()) for file in own), fingerprint([*files, *recipes]))
 
     def module(self) -> ModuleType:
         """From the user's own folder where it still holds these very files, or else from a copy of them."""
@@ -67,11 +70,16 @@ class _Loader:
         self.roots, self.before = roots, frozenset(sys.modules)
         sys.path[:0] = map(str, roots)
         importlib.invalidate_caches()
-        self.module = sys.modules["mvbench_plugin"] = ModuleType("mvbench_plugin")
-        self.module.__file__ = str(path)
+        # Its own name, where that is free, lets it use relative imports, pickle and child processes.
+        name = ".".join(part.stem for part in _packages(path))
+        self.module = ModuleType("mvbench_plugin" if name in sys.modules or "." in path.stem else name)
+        self.module.__file__, self.module.__package__ = str(path), name.rpartition(".")[0]
         # Cached bytecode misses an edit that keeps the file's size and second.
         writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
+            if len(_packages(path)) > 1:
+                importlib.import_module(name.rpartition(".")[0])
+            sys.modules[self.module.__name__] = self.module
             exec(compile(path.read_bytes(), path, "exec"), vars(self.module))
         finally:
             sys.dont_write_bytecode = writes
@@ -85,6 +93,12 @@ class _Loader:
             if root in sys.path:
                 sys.path.remove(root)
         self.plugin = self.copy = None
+
+
+def _packages(path: Path) -> list[Path]:
+    """The packages that hold a file, from the outermost, and then the file."""
+    inside = takewhile(lambda folder: (folder / "__init__.py").is_file() and folder.name.isidentifier(), path.parents)
+    return [*reversed(list(inside)), path]
 
 
 def _is_ours(file: Path) -> bool:

@@ -47,10 +47,9 @@ def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite
     known = _named(blueprint)
     if name.lower() == "default" and suite.recipe in known:
         name = suite.recipe
-    if name.lower() == "default":
-        return Recipe({}, getattr(blueprint.cls, "default_choice", "untuned defaults"))
-    if name.lower() in known:
-        return Recipe(known[name.lower()], f"the fixed recipe “{name.lower()}”")
+    if (key := name.lower()) in known:
+        usual = "untuned defaults" if key == "default" else f"the fixed recipe “{key}”"
+        return Recipe(known[key], getattr(blueprint.cls, "origins", {}).get(key, usual))
     if name.lower().endswith(".toml") or Path(name).is_file():
         return read_recipe(Path(name).expanduser(), blueprint, dataset)
     raise unknown("recipe", name, [*known, "or a TOML file"], blueprint.name)

@@ -1,6 +1,7 @@
 """Draws a sweep's trials with Optuna. The study is replayed from its seed, and the store skips what is done."""
 
 import copy
+import json
 import math
 from typing import Any
 
@@ -19,7 +20,7 @@ class Search:
         samplers = optuna.samplers
         made = samplers.TPESampler(seed=seed, n_startup_trials=7) if sampler == "tpe" else samplers.RandomSampler(seed)
         self.study = optuna.create_study(direction="maximize", sampler=made)
-        self.space, self.start = dict(sorted(space.items())), start
+        self.space, self.start = {name: _plain(name, space[name]) for name in sorted(space)}, start
         self.distributions = {name: _distribution(name, values) for name, values in self.space.items()}
         self.round = TPE_ROUND if sampler == "tpe" else None
         self.asked: list[Any] = []
@@ -51,6 +52,15 @@ class Search:
             else:
                 parameters[name] = value
         return parameters
+
+
+def _plain(name: str, values: Any) -> Any:
+    """A space's entry in numbers, text and lists, which a key and a recipe can hold. A range stays a tuple."""
+    try:
+        plain = json.loads(json.dumps(values, default=lambda x: list(x) if isinstance(x, range) else x.tolist()))
+    except (AttributeError, TypeError):
+        raise UsageError(f"search_space[{name!r}] may hold only numbers, text and lists of them.") from None
+    return tuple(plain) if isinstance(values, tuple) else plain
 
 
 def _distribution(name: str, values: Any) -> Any:

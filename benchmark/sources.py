@@ -68,6 +68,10 @@ def _files(module: str) -> Iterator[Path]:
     if top == "benchmark":
         # The packages' own __init__ files only pass names on, and would tie every method to every other.
         folders = [Path(folder) for folder in sys.modules[top].__path__]
+        if rest in ([], ["method"]):  # `benchmark.method` can give any method
+            yield from (
+                file for name in ("models", "baselines") for root in folders for file in root.glob(f"{name}/*.py")
+            )
         yield from (file for file in _below(folders, rest) if file.name != "__init__.py")
         return
     try:

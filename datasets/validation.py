@@ -43,6 +43,8 @@ def validated(
         check_finite(key, view)
         if (blank := np.count_nonzero(blank_rows(view))) == view.shape[0]:
             raise DataError(f"view {key} is all zero, so it is missing for every sample. Leave it out.")
+        if view.shape[0] > 1 and (view.max(axis=0) - view.min(axis=0)).max() == 0:
+            raise DataError(f"view {key} is the same for every sample, so nothing can be learnt from it. Leave it out.")
         if blank:
             notes.append(f"view {key} is all zero in {blank} of its rows, which are taken as measured, not missing")
         if indices is not None and (columns := label_columns(view, indices)):

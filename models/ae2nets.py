@@ -70,6 +70,9 @@ class AE2Nets(AE2NetsModel, Inductive):
     title = "AE²-Nets"
     citation = "Zhang, Liu and Fu, AE²-Nets: Autoencoder in Autoencoder Networks, CVPR 2019"
     recipe_file = Path(__file__).with_name("recipes") / "ae2nets.toml"
+    origins: ClassVar[dict[str, str]] = {
+        "paper": "the fixed recipe “paper”, picked with the labels of the paper's datasets"
+    }
     search_space: ClassVar[dict[str, Any]] = {
         "n_components": [50, 100, 150, 200, 250, 300],
         "lam": [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],

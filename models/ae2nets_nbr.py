@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 class AE2NetsNbr(AE2NetsModel):
     title = "AE²-Nets-nbr"
     citation = "Our extension of Zhang, Liu and Fu, CVPR 2019"
-    default_choice = "one setting for all data, developed with the labels of the paper's datasets and nine others"
+    origins: ClassVar[dict[str, str]] = {
+        "default": "one setting for all data, developed with the labels of the paper's datasets and nine others"
+    }
     searches_neighbours = True
     search_space: ClassVar[dict[str, Any]] = {
         "neighbours": (4, 20, "log"),

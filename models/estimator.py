@@ -1,25 +1,23 @@
 """The interface of every method: a scikit-learn estimator over a list of views."""
 
+import copy
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_type_hints
 
 import numpy as np
-import psutil
 from pydantic import Field, TypeAdapter, ValidationError
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from benchmark.models.limits import check_size
 from benchmark.models.scaling import Scaler, Scaling, View
 
 Views = Sequence[View]
 Shapes = Sequence[tuple[int, int]]
-
-MOST_DECOMPOSED = 30_000
-MOST_SEARCHED = 250_000
 
 # A parameter's annotation is also its check.
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -38,10 +36,15 @@ class Estimator(BaseEstimator):
     caveat: ClassVar[str] = ""  # a sentence for the caption of every table that shows the method
     deterministic: ClassVar[bool] = False  # if so, it is fitted once for all seeds
     recipe_file: ClassVar[Path | None] = None  # TOML, a table for each named recipe
+    origins: ClassVar[dict[str, str]] = {}  # for the caption: how a recipe was chosen, if that took labels
     # For each parameter, a list of choices, (low, high) or (low, high, "log").
     search_space: ClassVar[dict[str, Any]] = {}
 
     random_state: int | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.title = vars(cls).get("title", cls.__name__)  # a subclass must not appear under its parent's name
 
     @classmethod
     def recipes(cls) -> dict[str, dict[str, Any]]:
@@ -57,7 +60,7 @@ class Estimator(BaseEstimator):
     def check(self, shapes: Shapes) -> None:
         """Raise ValueError if the parameters are invalid, or unfit for views of these shapes. Trains nothing."""
         hints = get_type_hints(type(self), include_extras=True)
-        for name, value in self.get_params(deep=False).items():
+        for name, value in ((field.name, getattr(self, field.name, field.default)) for field in fields(self)):
             try:
                 TypeAdapter(hints.get(name, Any)).validate_python(
                     value.item() if isinstance(value, np.generic) else value
@@ -80,15 +83,7 @@ class Method(Estimator):
 
     def check(self, shapes: Shapes) -> None:
         super().check(shapes)
-        rows, features = shapes[0][0], sum(width for _, width in shapes)
-        size = f"{self.title} cannot take {rows:,} rows of {features:,} features"
-        if self.decomposes and (side := sum(min(shape) for shape in shapes)) > MOST_DECOMPOSED:
-            raise ValueError(f"{size}: it would decompose a matrix of order {side:,}; the limit is {MOST_DECOMPOSED:,}")
-        if self.searches_neighbours and rows > MOST_SEARCHED:
-            raise ValueError(f"{size}: its exact neighbour search is limited to {MOST_SEARCHED:,} rows")
-        needed, memory = 3 * rows * features * np.dtype(self.dtype).itemsize, psutil.virtual_memory().total
-        if needed > memory:
-            raise ValueError(f"{size}: it needs about {needed / 1e9:.0f} GB, and this machine has {memory / 1e9:.0f}")
+        check_size(self.title, shapes, self.dtype, self.decomposes, self.searches_neighbours)
 
     def fit(self, views: Views, y: object = None) -> Self:
         self.embedding_ = self._fit(self._fit_scalers(views))
@@ -100,6 +95,11 @@ class Method(Estimator):
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
         """Learn from the scaled views, and return their representation."""
         raise NotImplementedError
+
+    def _for_seed(self, seed: int) -> Self:
+        twin = copy.copy(self)
+        twin.random_state = seed
+        return twin
 
     def _scaler(self) -> Scaler:
         return Scaler(self.scaling, self.dtype)

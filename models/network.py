@@ -49,6 +49,13 @@ class Network(LightningModule):
         if objective is not None:
             self.history.append(objective.detach().clone())
 
+    def on_train_end(self) -> None:
+        """Free what only training needs, which the Trainer would otherwise copy from the GPU."""
+        self.captured.clear()
+        for optimizer in self.trainer.optimizers:
+            optimizer.zero_grad()
+            optimizer.state.clear()
+
     def batches(self, step: Step, size: int, total: int) -> Iterator[Batch]:
         """`total` batches of (step, rows, share), shuffled anew for each seed and epoch.
 

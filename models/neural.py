@@ -1,6 +1,7 @@
 """The estimator side of a neural method: many seeds in one call. Importing it loads neither torch nor Lightning."""
 
 import copy
+import gc
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,7 +59,8 @@ class Neural(Method):
         except torch.OutOfMemoryError:
             if len(seeds) == 1:
                 raise
-        half = len(seeds) // 2  # outside the handler, whose traceback holds the failed stack's memory
+        gc.collect()  # outside the handler, whose traceback holds the failed stack's memory
+        half = len(seeds) // 2
         return self._fit_or_split(views, seeds[:half]) + self._fit_or_split(views, seeds[half:])
 
     def _fit_stack(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
@@ -66,17 +68,18 @@ class Neural(Method):
 
         from benchmark.models.training import train
 
-        network = self._network([view.shape[1] for view in views], seeds)
-        network.hold(views, self.device_, self.precision_)
-        train(network)
-        history = torch.stack(network.history, 1).numpy(force=True) if network.history else np.empty((len(seeds), 0))
-        copies = [copy.copy(self).set_params(random_state=seed) for seed in seeds]
-        for index, fitted in enumerate(copies):
-            fitted.history_, fitted.weights_ = history[index], network.weights(index)
-        with torch.no_grad():
-            self._finish(network, views, copies)
-        # The Trainer's reference cycles would keep the data, weights and moments until a full collection.
-        vars(network).clear()
+        network, copies = self._network([view.shape[1] for view in views], seeds), list(map(self._for_seed, seeds))
+        try:
+            network.hold(views, self.device_, self.precision_)
+            train(network)
+            history = torch.stack(network.history, 1) if network.history else torch.empty(len(seeds), 0)
+            for index, fitted in enumerate(copies):
+                fitted.history_, fitted.weights_ = history[index].numpy(force=True), network.weights(index)
+            with torch.no_grad():
+                self._finish(network, views, copies)
+        finally:
+            # The Trainer's reference cycles would keep the data and the weights until a full collection.
+            vars(network).clear()
         return copies
 
     def _restored(self, views: list[np.ndarray]) -> Any:

@@ -41,6 +41,4 @@ def train(network: Network) -> None:
             raise SystemExit(128 + signal.SIGTERM) from None
         finally:
             torch.set_flush_denormal(False)
-    network.captured.clear()
-    trainer.strategy.optimizers = []
     network.to(device)  # the Trainer leaves it on the CPU

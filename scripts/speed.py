@@ -2,6 +2,7 @@
 
 python scripts/speed.py ratios      each method beside its peer, and the quick commands
 python scripts/speed.py growth      every method at several sizes, through the command line and through Python
+python scripts/speed.py distances   χ² and L1 beside scikit-learn's, on Corel5k, found through BENCHMARK_DATA
 python scripts/speed.py large       AE²-Nets on 200,000 rows
 """
 
@@ -16,8 +17,13 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from scipy import sparse
+from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
+from sklearn.preprocessing import normalize
 from tabulate import tabulate
 
+from benchmark.baselines.distances import distances
+from benchmark.datasets import load
 from benchmark.manifest import latest
 from benchmark.suites import SUITES
 
@@ -118,9 +124,25 @@ def growth(folder: Path, options: argparse.Namespace) -> None:
 def large(folder: Path, options: argparse.Namespace) -> None:
     seconds, memory = measure("-m", "benchmark", "embed", generate(folder, 200_000, 500), "--to", folder / "h.npy")
     lengths = np.linalg.norm(np.load(folder / "h.npy"), axis=1)
-    print(
-        f"200,000 × 500: {seconds:.0f} s, {memory:.1f} GB. Rows of H start at length 0.07; the shortest is {lengths.min():.2f}."
-    )
+    print(f"200,000 × 500: {seconds:.0f} s, {memory:.1f} GB; shortest row of H, from 0.07: {lengths.min():.2f}.")
+
+
+def histograms(folder: Path, options: argparse.Namespace) -> None:
+    data, lines = load("corel5k"), []
+    for name, metric, peer in [
+        ("DenseSift", "chi2", lambda *pair: -additive_chi2_kernel(*pair)),
+        ("Lab", "l1", manhattan_distances),
+        ("Rgb", "l1", manhattan_distances),
+    ]:
+        view = normalize(sparse.csr_array(data.views[data.view_names.index(name)]).toarray(), "l1")
+        pair = view[~data.train], view[data.train]
+        distances(view[:9], view[:9], metric)  # compiles
+        start, ours = time.perf_counter(), distances(*pair, metric)
+        middle, theirs = time.perf_counter(), peer(*pair)
+        seconds = time.perf_counter() - middle, middle - start
+        lines.append([f"{metric} on {name}", *seconds, seconds[0] / seconds[1], abs(ours - theirs).max()])
+    header = ["Test × training rows", "scikit-learn, s", "Ours, s", "Ratio", "Largest difference"]
+    print(tabulate(lines, header, "github", floatfmt=("", ".2f", ".2f", ".0f", ".0e")))
 
 
 def generate(folder: Path, rows: int, columns: int) -> Path:
@@ -135,12 +157,14 @@ def generate(folder: Path, rows: int, columns: int) -> Path:
     return path
 
 
+PARTS = {"ratios": ratios, "growth": growth, "distances": histograms, "large": large}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["ratios", "growth", "large"])
+    parser.add_argument("part", choices=PARTS)
     parser.add_argument("--peers", type=Path, default=Path(__file__).with_name("peers"), help="the peers' scripts")
     parser.add_argument("--sizes", nargs="+", default=["2000x500", "20000x500", "2000x5000", "20000x5000"])
     parser.add_argument("--methods", nargs="+", help="for growth; by default all")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        {"ratios": ratios, "growth": growth, "large": large}[options.part](Path(scratch), options)
+        PARTS[options.part](Path(scratch), options)

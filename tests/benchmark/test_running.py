@@ -12,6 +12,7 @@ import benchmark
 from benchmark import cells, sources
 from benchmark.datasets import DataMissing, from_arrays
 from benchmark.manifest import latest
+from benchmark.store import Store
 from tests.benchmark.workbench import PLUGIN, blobs
 
 ROOT = Path(__file__).parents[2]
@@ -237,3 +238,42 @@ def test_cca_finds_the_toys_noise_and_misses_both_private_signals(bench):
     found = bench.run("cca[n_components=3,ridge=0]", suite="toy", datasets=[], seeds=1).set_index("metric").value
     assert min(found["c"], found["x"]) > 0.95
     assert max(found["z1"], found["z2"]) < 0.5
+
+
+DRAW = "    def fit_transform(self, views):\n        return np.random.default_rng(self.seed).random((60, 2))\n"
+STYLES = {
+    "a seed parameter": "class Mine:\n    def __init__(self, seed=0):\n        self.seed = seed\n" + DRAW,
+    "keywords": "class Mine:\n    def __init__(self, **given):\n        self.seed = given.get('random_state')\n" + DRAW,
+    "cuDNN's switch": "@dataclass(frozen=True)\nclass Mine:\n    seed: int = 0\n    deterministic: bool = True\n"
+    + DRAW,
+    "relative imports": "from . import base\nclass Mine(base.Base):\n" + DRAW,
+    "our base class": "class Mine(Method):\n    def _fit(self, views):\n"
+    "        return np.random.default_rng(self.random_state).random((60, 2))\n",
+    "keywords for our method": "class Mine(DMFMVC):\n    def __init__(self, extra=1, **given):\n"
+    "        super().__init__(**given | {'layers': [4, 2], 'iterations': 2})\n",
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_class_gets_its_seeds_however_it_is_written(bench, style):
+    (package := bench.folder / "lab").mkdir()
+    (package / "__init__.py").touch()
+    (package / "base.py").write_text(
+        "class Base:\n    def __init__(self, random_state):\n        self.seed = random_state\n"
+    )
+    (package / "method.py").write_text(
+        "from dataclasses import dataclass\nimport numpy as np\nfrom benchmark.models.estimator import Method\n"
+        f"from benchmark.baselines.dmf_mvc import DMFMVC\n{STYLES[style]}"
+    )
+    digests = []
+    for out in (bench.folder / "a", bench.folder / "b"):
+        assert bench.run(f"{package}/method.py:Mine", out=out).attrs["problems"] == []
+        fits = Store(out).fits(latest(out)["clustering"].rows[0].fit_key)
+        digests.append([fits[seed].entry["digest"] for seed in range(3)])
+    assert digests[0] == digests[1]
+    assert len(set(digests[0])) == 3
+
+
+def test_a_file_that_builds_our_methods_by_name_depends_on_them(tmp_path):
+    (tmp_path / "wrapper.py").write_text("import benchmark\n")
+    assert "cca.py" in {file.name for file in sources.imported_files(tmp_path / "wrapper.py")}

@@ -89,7 +89,7 @@ def test_a_shipped_recipe_is_the_default_on_its_card_alone(bench, monkeypatch):
     assert plan("cca[recipe=default]", digits, suite).parameters["ridge"] == 1e-4
     assert plan("cca", replace(digits, has_card=False), suite).choice == "untuned defaults"
     assert "other features of the same dataset" in plan("cca", replace(digits, views=digits.views[::-1]), suite).choice
-    assert plan("ae2nets", digits, suite).choice == "the fixed recipe “paper”"
+    assert plan("ae2nets", digits, suite).choice.startswith("the fixed recipe “paper”, picked with the labels")
 
 
 def test_a_hand_written_recipe_is_read_and_checked(bench):
@@ -105,3 +105,11 @@ def test_a_hand_written_recipe_is_read_and_checked(bench):
         path.write_text(text)
         with pytest.raises(UsageError, match=message):
             bench.run(f"cca[recipe={path}]")
+
+
+def test_a_space_may_hold_numpy_numbers_but_no_objects(bench):
+    (bench.folder / "mine.py").write_text(PLUGIN.replace("[0, 1]", "np.arange(2)"))
+    assert set(bench.sweep(bench.plugin, trials=6, seeds=1).view) == {0, 1}
+    (bench.folder / "mine.py").write_text(PLUGIN.replace("[0, 1]", "[min, max]"))
+    with pytest.raises(UsageError, match="only numbers, text and lists"):
+        bench.sweep(bench.plugin)
