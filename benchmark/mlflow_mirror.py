@@ -52,8 +52,12 @@ class Mirror:
             # The first seed's curve, since a mean would change with more seeds and MLflow cannot replace a series.
             family.put("parent", "", name, row, _summary(row) | {"objective": next(iter(curves.values()), [])})
             for seed in sorted([*row.scores, *row.failures]):
-                scores: dict[str, Any] = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
-                metrics = scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])}
+                scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
+                metrics: dict[str, Any] = {
+                    **scores,
+                    "seconds": row.seconds.get(seed, np.nan),
+                    "objective": curves.get(seed, []),
+                }
                 failure = row.failures.get(seed, "")
                 family.put(
                     f"seed {seed}", digest(scores, failure), f"seed {seed} · {name}", row, metrics, failure, seed=seed

@@ -82,7 +82,12 @@ class Worker:
 
 def serve(parent: str, *path: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _die_with(int(parent))
+    if sys.platform == "linux":  # works even while compiled code holds the interpreter's lock
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if sys.platform != "win32":  # there, a virtual environment's launcher stands between the two
+        _die_with(int(parent))
+        # A method's own forks would keep the pipes open, and hide this process's death.
+        os.register_at_fork(after_in_child=lambda: _die_with(os.getppid()))
     sys.path[:] = path
     # A method may read and print as it likes: the pipes move out of its way.
     jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -98,13 +103,9 @@ def serve(parent: str, *path: str) -> None:
 
 
 def _die_with(parent: int) -> None:
-    if sys.platform == "linux":  # works even while compiled code holds the interpreter's lock
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    if sys.platform != "win32":  # there, a virtual environment's launcher stands between the two
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

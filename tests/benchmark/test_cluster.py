@@ -66,7 +66,7 @@ def test_a_sweep_on_dask_has_the_trials_and_the_winner_of_a_local_one(cluster):
     for name, way in {"sweep": ("--workers", 1), "dask-sweep": ("--scheduler", address)}.items():
         lab.out = lab.root / name
         output = lab.run(*SWEEP, *way)
-        trials = output[output.index("trial") : output.index("Use the best")]
+        trials = output[output.index("trial") :].splitlines()[:4]
         results.append((trials, next(lab.out.glob("recipes/*/*.toml")).read_text()))
     assert results[0] == results[1]
 

@@ -65,6 +65,15 @@ class Endless(AE2Nets):
         network.on_train_start = Path(os.environ["SIGNS"], f"held-{os.getpid()}").touch
         return network
 """
+FATAL = """
+import multiprocessing, os
+
+class Fatal:
+    def fit_transform(self, views):
+        pool = multiprocessing.get_context("fork").Pool(1)
+        pool.apply(os.getpid)
+        os._exit(7)
+"""
 RUN = ("run", "--dataset", "tiny.npz", "--method", "method.py:Sketch", "--seeds", "4", "--workers", "1")
 
 # Each command is a fork of one process that has done the imports, which would otherwise be most of the time.
@@ -265,8 +274,8 @@ def test_a_killed_workers_job_is_retried_and_the_run_completes_with_exit_code_1(
     assert lab.scores() == unbroken.scores()
 
 
-def test_a_method_that_kills_every_worker_fails_alone(lab):
-    (lab.home / "fatal.py").write_text("import os\nclass Fatal:\n    def fit_transform(self, views): os._exit(7)")
+def test_a_method_that_kills_every_worker_fails_alone_and_its_forks_end(lab):
+    (lab.home / "fatal.py").write_text(FATAL)
     command = lab.start(*RUN, "--method", "fatal.py:Fatal", "--seeds", 1, "--no-mlflow")
     assert command.end() == 1
     assert "seed 0: its worker died (exit code 7)" in command.output
@@ -316,7 +325,8 @@ def _signal_at(number, kind, count):
 
     def on_audit(name, arguments):
         if name in ("open", "os.rename", "os.mkdir") and "/out/" in (path := str(arguments[0])):
-            see(f"{'result' if '/store/' in path else 'file' if 'mlflow' in path else 'table'} {name}")
+            place = "result" if "/store/" in path else "artifact" if "mlflow" in path else "table"
+            see(f"{place} {'read' if name == 'open' and arguments[1] == 'r' else 'write'}")
 
     sys.addaudithook(on_audit)
     event.listen(Engine, "before_cursor_execute", lambda _, __, statement, *___: see(statement))
@@ -324,9 +334,10 @@ def _signal_at(number, kind, count):
 
 def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken):
     draw = random.Random(0).randint
-    moments = [("result", draw(2, 5) + 4 * i) for i in range(5)] + [("CREATE TABLE", draw(1, 30)) for _ in range(4)]
+    # A result takes three events, so five kills leave some to fit; and the store's creation starts anew each time.
+    moments = [("result write", draw(3, 6)) for _ in range(5)] + [("CREATE TABLE", draw(1, 30)) for _ in range(4)]
     moments += [("INSERT INTO tags", draw(1, 3)) for _ in range(3)] + [("UPDATE runs", draw(1, 2)) for _ in range(3)]
-    moments += [("table", draw(1, 15)) for _ in range(3)] + [("file open", draw(2, 3)) for _ in range(2)]
+    moments += [("table", draw(1, 15)) for _ in range(3)] + [("artifact write", draw(2, 6)) for _ in range(2)]
     kept = set()
     for moment in moments:
         assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGKILL, *moment)).end() == -9, moment
