@@ -198,9 +198,16 @@ def _finish(result: Any) -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run() -> None:
     from benchmark.datasets.errors import DataError
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         app(prog_name="mvbench" if Path(sys.argv[0]).stem == "mvbench" else "python -m benchmark")
     except (UsageError, DataError) as error:

@@ -9,7 +9,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-import loky
+import joblib
 import psutil
 
 from benchmark.messages import UsageError, cause, say, unknown
@@ -57,7 +57,7 @@ class Local:
 
     def __init__(self, device: str, workers: int | None) -> None:
         self.asked = device
-        workers = workers or max(1, min(loky.cpu_count(), psutil.virtual_memory().total // WORKER_BYTES))
+        workers = workers or max(1, min(joblib.cpu_count(), psutil.virtual_memory().total // WORKER_BYTES))
         sizes = {"cpu": workers, "cuda": min(workers, GPU_WORKERS)}
         self.workers = {lane: [Worker() for _ in range(size)] for lane, size in sizes.items()}
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.fitting import Fit, fit, flaw
-from benchmark.messages import cause
+from benchmark.messages import cause, is_sigterm
 from benchmark.methods import Blueprint
 from benchmark.provenance import environment
 from benchmark.sources import is_library
@@ -34,7 +34,7 @@ def fit_job(
                 raise RuntimeError(f"the worker on {platform.node()} has other code for this method than the run has")
             results = [flaw(found.output, dataset) or found for found in fit(blueprint, dataset, seeds, device)]
     except (Exception, SystemExit) as error:
-        if isinstance(error, SystemExit) and error.code == 143:  # SIGTERM arrived during a training
+        if is_sigterm(error):
             raise
         results = [_located(error, blueprint)] * len(seeds)
     return results, environment()

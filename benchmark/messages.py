@@ -27,5 +27,10 @@ def unknown(kind: str, name: str, known: Iterable[str], owner: str = "") -> Usag
     return UsageError(f"Unknown {kind} {name!r}{owner and f' of {owner}'}.{hint} Known: {', '.join(known) or 'none'}.")
 
 
+def is_sigterm(error: BaseException) -> bool:
+    """The command line turns SIGTERM into this exit, which must not pass for a fault in a user's code."""
+    return isinstance(error, SystemExit) and error.code == 143
+
+
 def cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".strip(": ")

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
-from benchmark.messages import UsageError, cause
+from benchmark.messages import UsageError, cause, is_sigterm
 from benchmark.sources import fingerprint, imported_files, is_library
 
 OURS = [Path(__file__).parent, *(Path(__file__).parents[1] / name for name in ("models", "baselines", "datasets"))]
@@ -31,6 +31,8 @@ class Plugin:
         try:
             _loader.load(path, (_packages(path)[0].parent, path.parent, Path.cwd()))
         except (Exception, SystemExit) as error:
+            if is_sigterm(error):
+                raise
             raise UsageError(f"{path.name} cannot be imported: {cause(error)}") from error
         starts = [path, *(package / "__init__.py" for package in _packages(path)[:-1])]
         files = set().union(*map(imported_files, starts))

@@ -1,4 +1,3 @@
-# ruff: noqa: F811 - the imported fixture
 import os
 import signal
 import sys
@@ -6,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.benchmark.test_interruption import METHOD, Lab, free_port, lab, listening, until  # noqa: F401
+from tests.benchmark.lab import METHOD, Lab, free_port, listening, until
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")

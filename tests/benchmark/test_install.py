@@ -1,4 +1,3 @@
-# ruff: noqa: F811 - the imported fixture
 import shutil
 import subprocess
 import sys
@@ -6,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.benchmark.test_interruption import ROOT, lab  # noqa: F401
+from tests.benchmark.lab import ROOT
 
 pytestmark = pytest.mark.xdist_group("cluster")
 

@@ -30,8 +30,9 @@ QUICK = {
 }
 OTHER = {
     "scaling": "zscore", "precision": "bfloat16", "n_components": 3, "ridge": 0.5, "hidden": [8, 8], "batch_size": 20,
-    "epochs": 40, "learning_rate": 0.05, "weight_decay": 0.5, "lam": 0.003, "neighbours": 3, "sweeps": 1, "tolerance": 0.5,
-    "layers": [5], "beta": 1.0, "gamma": 0.7, "iterations": 3, "encoder": [16, 8], "degradation": [8], "activation": None,
+    "epochs": 40, "learning_rate": 0.05, "weight_decay": 0.5, "lam": 0.003, "neighbours": 3, "sweeps": 1,
+    "tolerance": 0.5, "layers": [5], "beta": 1.0, "gamma": 0.7, "iterations": 3, "encoder": [16, 8],
+    "degradation": [8], "activation": None,
     "spread": 0.1, "view_weights": [1.0, 0.1], "pretrain_steps": 30, "pretrain_epochs": 30, "steps": 30,
     "latent_start": "uniform", "latent_steps": 1, "latent_rate": 0.2, "joint_latent_step": True, "n_classes": 4,
     "temperature": 0.2, "anchor": 2.0, "contrast_steps": 2, "diffusion": 0.2, "detail": 0.1, "index": 1, "shared": 3,

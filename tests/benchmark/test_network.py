@@ -1,11 +1,10 @@
-# ruff: noqa: F811 - the imported fixture
 import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.benchmark.test_interruption import RUN, lab  # noqa: F401
+from tests.benchmark.lab import RUN
 
 pytestmark = pytest.mark.xdist_group("cluster")
 

@@ -1,4 +1,3 @@
-# ruff: noqa: F811 - the imported fixture
 import os
 import shutil
 import signal
@@ -16,7 +15,7 @@ import pytest
 import yaml
 
 from benchmark.tracking import DEFAULTS, sqlite_uri, without_secrets
-from tests.benchmark.test_interruption import ROOT, RUN, Lab, free_port, lab, listening, until  # noqa: F401
+from tests.benchmark.lab import ROOT, RUN, Lab, free_port, listening, until
 
 pytestmark = pytest.mark.xdist_group("interruption")
 

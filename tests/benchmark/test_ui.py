@@ -1,4 +1,3 @@
-# ruff: noqa: F811 - the imported fixture
 import json
 import os
 import signal
@@ -8,7 +7,7 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from tests.benchmark.test_interruption import RUN, free_port, lab, members, until  # noqa: F401
+from tests.benchmark.lab import RUN, free_port, members, until
 
 pytestmark = pytest.mark.xdist_group("interruption")
 
