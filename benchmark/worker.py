@@ -21,6 +21,8 @@ from typing import Any
 ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
+# glibc would hand each batch's tensors back to the system, and fault them in again for the next.
+ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 # The package is found by its place, since a user's folder may hold a benchmark.py.
 START = "import sys; sys.path.insert(0, sys.argv[1]); from benchmark.worker import serve; serve(*sys.argv[2:])"
 FIRST_PATH = list(sys.path)  # before a plugin puts its folders in front of the libraries
