@@ -72,7 +72,10 @@ def plan(spec: str, dataset: Dataset, suite: Suite, recipe: Recipe | None = None
     told = {name: fact for name, fact in facts.items() if fact and name in blueprint.defaults()}
     parameters = told | recipe.parameters | given
     changed = spec not in suite.titles and any(recipe.parameters.get(name) != value for name, value in given.items())
-    options = ", ".join(f"{name}={text}" for name, text in specs.parse(spec)[1].items())
+    shown = {name: f"{name}={text}" for name, text in specs.parse(spec)[1].items()}
+    if recipe.label and "recipe" in shown:
+        shown["recipe"] = recipe.label
+    options = ", ".join(shown.values())
     title = suite.titles.get(spec, f"{blueprint.title} [{options}]" if options else blueprint.title)
     choice = recipe.choice + ", then changed as shown" * changed
     cell = Cell(dataset, suite.task, spec, replace(blueprint, parameters=parameters), title, choice)

@@ -133,7 +133,7 @@ def embed(
 ) -> None:
     """Write a representation of labelled or unlabelled data."""
     rows, columns = benchmark.embed(**locals()).shape
-    say(f"Wrote {rows:,} rows of {columns:,} numbers to {to}.")
+    say(f"Wrote {rows:,} rows of {columns:,} numbers to {to}, in the order of the first view's rows.")
 
 
 @app.command()

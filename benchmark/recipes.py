@@ -19,6 +19,7 @@ FORMAT = 1
 class Recipe:
     parameters: dict[str, Any]
     choice: str  # how they were chosen, as a caption puts it
+    label: str = ""  # of a file, whose path would be too long for a row's title
 
 
 def recipe_path(folder: Path, dataset: str, method: str) -> Path:
@@ -68,7 +69,9 @@ def read_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Re
     sweep, data, unset = content.pop("sweep", None), content.pop("data", None), content.pop("none", [])
     try:
         parameters = content.pop("parameters", {}) | content | dict.fromkeys(unset)  # TOML has no null
-        return Recipe(parameters, _tuning(sweep, data, dataset) if sweep else f"the recipe file {path.name}")
+        if sweep:
+            return Recipe(parameters, _tuning(sweep, data, dataset), "tuned")
+        return Recipe(parameters, f"the recipe file {path.name}", path.stem)
     except (KeyError, TypeError):
         raise UsageError(f"The recipe {path} is incomplete: keep only its [parameters], or sweep again.") from None
 
@@ -77,7 +80,8 @@ def _tuning(sweep: dict[str, Any], data: dict[str, Any], dataset: Dataset | None
     judge = {"map": "mean AP on validation rows", "trustworthiness": "trustworthiness, without labels"}
     criterion = judge.get(sweep["criterion"], f"{sweep['criterion'].upper()} against the labels of all rows")
     search = "TPE" if sweep["sampler"] == "tpe" else "random search"
-    text = f"the best of {sweep['trials']} trials of {search}, by {criterion}, over {len(sweep['seeds'])} other seeds"
+    seeds = f"{len(sweep['seeds'])} other seed{'s' * (len(sweep['seeds']) > 1)}"
+    text = f"the best of {sweep['trials']} trials of {search}, by {criterion}, over {seeds}"
     if dataset is None or data["digest"] == dataset.views_digest:
         return text
     return f"{text}, tuned on " + (

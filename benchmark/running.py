@@ -1,7 +1,9 @@
 """`run`: from suites to their tables."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +57,7 @@ def run(
         if budget:
             wanted = tune_cells(wanted, budget, session)
         options = {"dataset": named, "method": specs, "seeds": _listed(seeds), "tune": _listed(tune)}
-        manifests = _complete(wanted, seeds, options, session)
+        manifests = _complete(_told_apart(wanted), seeds, options, session)
         problems = _publish(manifests, session)
     frame = outputs.scores_frame(manifests)
     frame.attrs["problems"] = problems + session.incidents()
@@ -69,6 +71,16 @@ def _methods(specs: list[str], suite: Suite, suites: list[Suite]) -> list[str]:
     # A method that fits none of the suites is kept, so that planning says why.
     fitting = {spec: [other for other in suites if suits(read_spec(spec)[0], other)] for spec in named}
     return [spec for spec, homes in fitting.items() if suite in homes or not homes]
+
+
+def _told_apart(wanted: list[tuple[Suite, Cell]]) -> list[tuple[Suite, Cell]]:
+    """Two classes of one name, or two tuned recipes, are numbered."""
+    seen: Counter[tuple[str, str, str]] = Counter()
+    cells = []
+    for suite, cell in wanted:
+        seen[place := (suite.name, cell.dataset.name, cell.title)] += 1
+        cells.append((suite, replace(cell, title=f"{cell.title} ({seen[place]})") if seen[place] > 1 else cell))
+    return cells
 
 
 def _complete(

@@ -168,11 +168,11 @@ def sweep(
         frame = frame.assign(**{one.criterion: one.values()}).rename_axis("trial").reset_index()
         print(frame.to_string(index=False, na_rep="failed"), flush=True)
         if path:
-            name, given = (
-                specs.parse(method)[0],
-                shlex.quote(str(dataset if isinstance(dataset, str | Path) else data.name)),
-            )
-            print(f"\nUse the best with: run --dataset {given} --method {shlex.quote(f'{name}[recipe={path}]')}")
+            given = str(dataset if isinstance(dataset, str | Path) else data.name)
+            words = ["--suite", one.suite.name, "--dataset", given, "--out", str(out), "--method", "default"]
+            words += ["--method", f"{specs.parse(method)[0]}[recipe={path}]"]
+            words += ["--data-dir", str(data_dir)] if data_dir else []
+            print(f"\nThe best is in {path}. Beside the suite's methods:\npython -m benchmark run {shlex.join(words)}")
     frame.attrs = {"recipe": path, "problems": ["Every trial failed."] * (path is None) + session.incidents()}
     return frame
 

@@ -31,6 +31,8 @@ SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "”": "''",
     "’": "'",
 }
+GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+SYMBOLS |= {letter: rf"$\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", GREEK.split(), strict=True)}
 ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"  # those that LaTeX's default font has
 
 

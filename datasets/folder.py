@@ -53,7 +53,7 @@ def read_folder(request: Request) -> Dataset:
             headed |= {(name, table.header[j]): table.column(j) for j in named}
             if name != label_name:
                 request.notes.extend(f"{name}: column {table.header[j]} holds labels, not a feature" for j in named)
-                arrays[name] = _features(name, table, [j for j in columns if j not in named], request.notes)
+                arrays[name] = _features(name, table, [j for j in columns if j not in named], request)
             elif not named:
                 arrays[name] = _labels(table, columns, request)
     if label_name in arrays:
@@ -260,14 +260,17 @@ def _labels(table: Table, columns: list[int], request: Request) -> np.ndarray:
         raise DataError(f"{error}\nOr choose one of {some([table.header[j] for j in columns])}: {option}") from None
 
 
-def _features(name: str, table: Table, columns: list[int], notes: list[str]) -> np.ndarray:
+def _features(name: str, table: Table, columns: list[int], request: Request) -> np.ndarray:
     """The columns of numbers. Remarks are left out, but `5 kg` or `12%` is a feature that cannot be read."""
     for j in sorted(table.text.keys() & columns):
         title = table.header[j] if table.header else j + 1
         words = [cell for cell in table.text[j].tolist() if not is_number(cell)]
         if len(words) < len(table.values) or any(re.match(r"\W*\d", word) for word in words):
             raise DataError(f"column {title} holds {words[0][:40]!r}, which is not a number. Correct it or remove it.")
-        notes.append(f"{name}: column {title} holds text, and is not a feature")
+        request.notes.append(f"{name}: column {title} holds text, and is not a feature")
     if not (columns := [j for j in columns if j not in table.text]):
-        raise DataError("it holds only a header or text, and no numbers. Save it again, or move it out of the folder.")
+        option = request.option(labels=Path(name).stem)
+        raise DataError(
+            f"it holds only a header or text, and no numbers. Move it away or, if it is the labels: {option}"
+        )
     return table.values if len(columns) == table.values.shape[1] else table.values[:, columns]

@@ -59,6 +59,8 @@ def read_table(path: Path, labels: bool = False) -> Table:
         rows = _rows(file, separator)
         sample = list(itertools.islice(rows, None if labels else SAMPLE))
         check_memory("its numbers", 8 * len(sample[-1][1]) * path.stat().st_size / len(max(lines, key=len)))
+        if separator == ";" and not labels:
+            _refuse_dotted_thousands(sample)
         return _table(sample, rows, labels)
 
 
@@ -95,6 +97,21 @@ def _is_one_column_of_decimals(lines: list[str]) -> bool:
     # 1,0 and 2,0 are whole numbers if they recur, and ids beside their class if not.
     whole = all(part == "0" for _, part in pairs) and len(set(pairs)) < len(pairs)
     return whole or " " not in above or any(first == "-0" or re.match(r"0\d", part) for first, part in pairs)
+
+
+def _refuse_dotted_thousands(rows: list[Row]) -> None:
+    """Where semicolons are usual, counts are saved as 684 and 2.064, with no decimal comma to tell."""
+    columns = itertools.zip_longest(*(cells for _, cells in rows), fillvalue="")
+    numbers = [[cell.strip() for cell in column if NUMERAL.fullmatch(cell.strip())] for column in columns]
+    marked = [cell for column in numbers for cell in column if "." in cell or "," in cell]
+    # Below its header, a column of fixed decimals has no bare integer.
+    mixed = any(len({"." in cell for cell in column[1:]}) == 2 for column in numbers)
+    if mixed and all("," not in cell and GROUPED["."].fullmatch(cell) for cell in marked):
+        line = next(line for line, cells in rows if marked[0] in map(str.strip, cells))
+        raise DataError(
+            f"line {line}: the point in {marked[0]} could mark decimals or thousands. "
+            "Save the numbers with no thousands separator, or with commas between the cells."
+        )
 
 
 def _extent(cells: list[str]) -> int:

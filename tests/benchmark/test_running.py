@@ -171,6 +171,7 @@ def test_two_plugins_keep_their_own_modules_of_one_name(bench):
     together = bench.run(bench.plugin, f"{other}/mine.py:Noisy", workers=2)
     assert together.value.tolist() == [*alone[0].value, *alone[1].value]
     assert alone[0].value.tolist() != alone[1].value.tolist()
+    assert [row.title for row in latest(bench.out)["clustering"].rows] == ["Noisy", "Noisy (2)"]
 
 
 def test_the_example_runs_and_passes_the_shared_checks(bench):

@@ -35,6 +35,7 @@ def test_the_winner_is_a_recipe_that_run_accepts_and_the_caption_describes(bench
     assert len(set(bench.fitted)) == 3 and min(bench.fitted) >= 30
     bench.run(f"{bench.plugin}[recipe={trials.attrs['recipe']}]")
     (row,) = latest(bench.out)["clustering"].rows
+    assert row.title == "Noisy [tuned]"
     assert row.parameters == trials.loc[trials.acc.idxmax(), ["noise", "view"]].to_dict()
     assert "the best of 6 trials of random search, by ACC against the labels" in bench.text("tables/clustering.md")
 
