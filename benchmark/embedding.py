@@ -35,7 +35,7 @@ def embed(
         raise UsageError(f"{target} exists: choose another name, or add --overwrite.")
     if not 0 <= seed < 2**32 or device not in ("auto", "cpu", "cuda"):
         raise UsageError("--seed must be 0 or more, and --device auto, cpu or cuda.")
-    data = Shelf(Path(data_dir) if data_dir else None, download, need_labels=False).get(dataset)
+    data = Shelf(data_dir, download, need_labels=False).get(dataset)
     if target and isinstance(dataset, str | Path) and Path(dataset).resolve() == target.parent.resolve():
         raise UsageError(f"{target} would be read as one more view of {data.name}: write it outside that folder.")
     data = replace(data, train=None)

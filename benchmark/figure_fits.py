@@ -10,14 +10,13 @@ from benchmark import gallery, outputs
 from benchmark.cells import Cell, plan
 from benchmark.datasets import Dataset
 from benchmark.manifest import Manifest, Row, latest, manifest_path, save
-from benchmark.messages import UsageError
 from benchmark.recipes import Recipe
 from benchmark.rows import row_of
 from benchmark.selection import Given, Shelf
 from benchmark.session import open_session
 from benchmark.suites import SUITES
 from benchmark.tsne import add_maps
-from benchmark.tuning import MOST_SEEDS
+from benchmark.tuning import check_seeds
 
 CLUSTERING, TOY = SUITES["clustering"], SUITES["toy"]
 LAMBDAS = [step / 10 for step in range(1, 11)]  # Figure 3a of the AE²-Nets paper
@@ -38,9 +37,8 @@ def figures(
 
     `attrs["problems"]` of the result lists the failed fits and dead workers, and is empty if all went well.
     """
-    if not 1 <= seeds <= MOST_SEEDS:
-        raise UsageError(f"--seeds must be between 1 and {MOST_SEEDS:,}.")
-    out, shelf = Path(out).expanduser(), Shelf(Path(data_dir) if data_dir else None, download)
+    check_seeds(seeds)
+    out, shelf = Path(out).expanduser(), Shelf(data_dir, download)
     named = [datasets] if isinstance(datasets, str | Path | Dataset) else datasets or []
     tabled = [row for run in latest(out).values() if SUITES[run.suite].task == "clustering" for row in run.rows]
     cards = list(dict.fromkeys(row.data.name for row in tabled if row.data.has_card))

@@ -29,7 +29,7 @@ def report(
     out = Path(out).expanduser()
     outputs.runs_in(out)  # before the lock, which would create the folder
     if data_dir:
-        _add_maps(out, Shelf(Path(data_dir)))
+        _add_maps(out, Shelf(data_dir))
     with outputs.lock(out):
         runs, sections = list(outputs.runs_in(out).values()), []
         for run in runs:

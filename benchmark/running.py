@@ -12,12 +12,11 @@ import pandas as pd
 from benchmark import comparison, outputs, tables, typesetting
 from benchmark.cells import Cell, plan, read_spec, suits
 from benchmark.manifest import Manifest, latest, manifest_path, save, sweeps
-from benchmark.messages import UsageError
 from benchmark.rows import row_of
 from benchmark.selection import Given, Shelf
 from benchmark.session import Session, open_session
 from benchmark.suites import Suite, select
-from benchmark.tuning import MOST_SEEDS, Budget, tune_cells
+from benchmark.tuning import Budget, check_seeds, tune_cells
 
 
 def run(
@@ -40,14 +39,13 @@ def run(
 
     `attrs["problems"]` of the result lists the failed seeds and dead workers, and is empty if all went well.
     """
-    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
-        raise UsageError(f"--seeds must be between 1 and {MOST_SEEDS:,}.")
+    check_seeds(seeds)
     suites, named, specs = select(_listed(suite or "clustering")), _listed(datasets), _listed(methods)
     budget = None if tune is None else Budget(trials=tune)
     for spec in set(specs) - {"default"}:  # before the data, which is slower to read
         read_spec(spec)
     with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow) as session:
-        found = Shelf(Path(data_dir) if data_dir else None, download).for_suites(suites, named, strict)
+        found = Shelf(data_dir, download).for_suites(suites, named, strict)
         wanted = [
             (each, plan(spec, dataset, each))
             for each in suites

@@ -17,14 +17,15 @@ Given = str | Path | Dataset
 class Shelf:
     """Reads each dataset once."""
 
-    data_dir: Path | None = None
+    data_dir: str | Path | None = None
     download: bool = False
     need_labels: bool = True
     read: dict[Given, Dataset | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.data_dir is not None and not Path(self.data_dir).expanduser().is_dir():
-            raise UsageError(f"--data-dir {self.data_dir} is not a folder.")
+        self.folder = Path(self.data_dir) if self.data_dir else None
+        if self.folder and not self.folder.expanduser().is_dir():
+            raise UsageError(f"--data-dir {self.folder} is not a folder.")
 
     def get(self, given: Given) -> Dataset:
         """A name, a path, or either with `[views=a+b,labels=y]`."""
@@ -37,7 +38,7 @@ class Shelf:
             raise unknown("option", option, ["views", "labels", "source"], str(name))
         dataset = datasets.load(
             name,
-            data_dir=self.data_dir,
+            data_dir=self.folder,
             download=self.download,
             views=[view.strip() for view in options["views"].split("+")] if "views" in options else None,
             labels=options.get("labels"),

@@ -31,6 +31,11 @@ FIRST_SEED = 900_000  # beyond any table's seeds, and a multiple of every stack'
 LABEL_FREE = "trustworthiness"
 
 
+def check_seeds(seeds: int | None) -> None:
+    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
+        raise UsageError(f"--seeds must be between 1 and {MOST_SEEDS:,}.")
+
+
 @dataclass(frozen=True)
 class Budget:
     trials: int = 20
@@ -152,7 +157,7 @@ def sweep(
     `attrs["recipe"]` of the result is the recipe's path, and `attrs["problems"]` is empty if there is a winner.
     """
     budget = Budget(trials, seeds, sampler, seed, criterion)
-    data = Shelf(Path(data_dir) if data_dir else None, download, need_labels=False).get(dataset)
+    data = Shelf(data_dir, download, need_labels=False).get(dataset)
     if task_of(data) == "signals":
         raise UsageError("The toy problem is not tuned.")
     if data.labels is None and criterion != LABEL_FREE:
