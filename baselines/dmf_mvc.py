@@ -15,9 +15,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from benchmark.baselines.principal import principal_axes
+from benchmark.models.core.neighbours import heat_graph
+from benchmark.models.core.principal import principal_axes
 from benchmark.models.estimator import Count, Method, Positive, Shapes, Views, Weight, Widths
-from benchmark.models.neighbours import heat_graph
 
 FLOOR = 1e-10  # under every denominator, as in the authors' code
 

@@ -14,9 +14,9 @@ from scipy import sparse
 from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh
 
-from benchmark.baselines.principal import principal_axes
+from benchmark.models.core.neighbours import heat_graph
+from benchmark.models.core.principal import principal_axes
 from benchmark.models.estimator import Count, Inductive, Weight
-from benchmark.models.neighbours import heat_graph
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from benchmark.baselines.classifier import Classifier
-from benchmark.baselines.descriptors import rooted
-from benchmark.baselines.kernels import SigmoidKernel
+from benchmark.baselines.classifiers.classifier import Classifier
+from benchmark.baselines.classifiers.descriptors import rooted
+from benchmark.baselines.classifiers.kernels import SigmoidKernel
 from benchmark.baselines.svm import CITATION, SigmoidSVMs
+from benchmark.models.core.scaling import Scaler, View
 from benchmark.models.estimator import Estimator, Shapes
-from benchmark.models.scaling import Scaler, View
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from benchmark.baselines.principal import principal_axes
+from benchmark.models.core.principal import principal_axes
 from benchmark.models.estimator import Count, Inductive
 
 

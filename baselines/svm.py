@@ -13,10 +13,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from benchmark.baselines.average_precision import average_precision
-from benchmark.baselines.classifier import Classifier, pick, validation_rows
-from benchmark.baselines.kernels import SigmoidKernel
-from benchmark.models.scaling import View
+from benchmark.baselines.classifiers.average_precision import average_precision
+from benchmark.baselines.classifiers.classifier import Classifier, pick, validation_rows
+from benchmark.baselines.classifiers.kernels import SigmoidKernel
+from benchmark.models.core.scaling import View
 
 CITATION = "Cortes and Vapnik, Support-Vector Networks, Machine Learning 1995"
 

@@ -10,14 +10,14 @@ if not (Path(__file__).parent / "models").is_dir():
 
 # Each call is loaded on first use, so that importing the package, and `--help`, cost nothing.
 _HOMES = {
-    "run": "running",
-    "sweep": "tuning",
-    "report": "reporting",
-    "figures": "figure_fits",
-    "check": "checking",
-    "embed": "embedding",
-    "method": "embedding",
-    "check_method": "conformance",
+    "run": "commands.run",
+    "sweep": "commands.sweep",
+    "report": "commands.report",
+    "figures": "commands.figures",
+    "check": "commands.check",
+    "embed": "commands.embed",
+    "method": "commands.embed",
+    "check_method": "methods.checks",
     "UsageError": "messages",
 }
 __all__ = list(_HOMES)

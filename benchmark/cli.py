@@ -139,7 +139,7 @@ def embed(
 @app.command()
 def ui(out: Out = OUT, port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
     """Browse and compare the runs in MLflow, on this machine."""
-    from benchmark.ui import serve
+    from benchmark.commands.ui import serve
 
     serve(out, port)
 
@@ -147,7 +147,7 @@ def ui(out: Out = OUT, port: Annotated[int, Option(min=1, max=65535)] = 5000) ->
 @app.command()
 def methods() -> None:
     """List the methods, with their parameters and citations."""
-    from benchmark.describing import methods_text
+    from benchmark.commands.describe import methods_text
 
     print(methods_text())
 
@@ -184,8 +184,8 @@ def inspect(
     data_dir: DataDir = None,
 ) -> None:
     """Say what a file holds, and how each view will be scaled."""
-    from benchmark.describing import facts, facts_text
-    from benchmark.selection import Shelf
+    from benchmark.commands.describe import facts, facts_text
+    from benchmark.studies.selection import Shelf
 
     found = facts(Shelf(data_dir, need_labels=False).get(dataset))
     print(json.dumps(found) if as_json else facts_text(found))

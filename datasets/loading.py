@@ -7,11 +7,11 @@ from pathlib import Path
 from benchmark.datasets.card import cards
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import DataError, reading
-from benchmark.datasets.layout import Request, select
 from benchmark.datasets.named import card_named, read_card
-from benchmark.datasets.own import read_path
+from benchmark.datasets.readers.layout import Request, select
+from benchmark.datasets.readers.own import read_path
+from benchmark.datasets.readers.tagged import read_voc
 from benchmark.datasets.storage import data_folder
-from benchmark.datasets.tagged import read_voc
 from benchmark.datasets.toy import toy
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmark.datasets.card import Card, Source, cards
-from benchmark.datasets.containers import read_npz
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.download import download, matches
 from benchmark.datasets.errors import DataError, DataMissing, reading
-from benchmark.datasets.layout import Request
-from benchmark.datasets.own import read_path
-from benchmark.datasets.rebuild import from_images, from_pixels
+from benchmark.datasets.features.rebuild import from_images, from_pixels
+from benchmark.datasets.readers.containers import read_npz
+from benchmark.datasets.readers.layout import Request
+from benchmark.datasets.readers.own import read_path
+from benchmark.datasets.readers.tagged import read_corel5k, read_voc
 from benchmark.datasets.storage import cache_folder, data_folder, find, locate
-from benchmark.datasets.tagged import read_corel5k, read_voc
 from benchmark.datasets.validation import validated
 
 

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from benchmark.models.limits import check_size
-from benchmark.models.scaling import Scaler, Scaling, View
+from benchmark.models.core.limits import check_size
+from benchmark.models.core.scaling import Scaler, Scaling, View
 
 Views = Sequence[View]
 Shapes = Sequence[tuple[int, int]]

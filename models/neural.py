@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from benchmark.models.core.hardware import Device, Precision, pick_device, pick_precision
 from benchmark.models.estimator import Method, Shapes, Views
-from benchmark.models.hardware import Device, Precision, pick_device, pick_precision
 
 if TYPE_CHECKING:
-    from benchmark.models.network import Network
+    from benchmark.models.core.network import Network
 
 # A CPU gains nothing past 5 seeds, and loses once the stack's weights and their moments leave the cache.
 STACKS = {"cpu": (5, 2_500_000), "cuda": (30, 400_000_000)}  # the most seeds, and the most weights
@@ -66,7 +66,7 @@ class Neural(Method):
     def _fit_stack(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
         import torch
 
-        from benchmark.models.training import train
+        from benchmark.models.core.training import train
 
         network, copies = self._network([view.shape[1] for view in views], seeds), list(map(self._for_seed, seeds))
         try:

@@ -10,10 +10,10 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmark.datasets import load
-from benchmark.outputs import runs_in
-from benchmark.published import published
-from benchmark.score_clustering import score_representation
-from benchmark.store import Store
+from benchmark.protocols.clustering import score_representation
+from benchmark.records.store import Store
+from benchmark.tables.files import runs_in
+from benchmark.tables.published import published
 
 if __name__ == "__main__":
     out, lines = Path(sys.argv[1]), []

@@ -22,10 +22,10 @@ from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
 from sklearn.preprocessing import normalize
 from tabulate import tabulate
 
-from benchmark.baselines.distances import distances
+from benchmark.baselines.mkl.distances import distances
 from benchmark.datasets import load
-from benchmark.manifest import latest
-from benchmark.suites import SUITES
+from benchmark.records.manifest import latest
+from benchmark.studies.suites import SUITES
 
 SEEDS = 30
 SAME_WORK = "recipe=default,batch_size=500,epochs=50"
@@ -37,7 +37,7 @@ RACES = [  # the peer's command, and our methods
 IN_PYTHON = """
 import sys, benchmark
 from benchmark.datasets import load
-from benchmark.score_clustering import score_representation
+from benchmark.protocols.clustering import score_representation
 data = load(sys.argv[1])
 method = benchmark.method(sys.argv[2], random_state=0, **{"n_classes": 10} if sys.argv[2] == "spectral" else {})
 score_representation(method.fit_transform(data.views), data.labels, [0])

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.baselines.descriptors import kind
-from benchmark.datasets.tagged import RANDOM_FOLDER, SPLITS, VECTORS
+from benchmark.baselines.classifiers.descriptors import kind
+from benchmark.datasets.readers.tagged import RANDOM_FOLDER, SPLITS, VECTORS
 
 # For each kind of view, its files' suffix and its share of non-zero entries in Corel5k.
 FORMATS = {"words": (".hvecs", 0.4), "colour": (".hvecs32", 0.07), "vector": (".fvec", 1.0), "tags": (".txt", 0.007)}

@@ -12,7 +12,7 @@ import typer
 from scipy.io import savemat
 
 from benchmark import cli, datasets
-from benchmark.models.network import Network
+from benchmark.models.core.network import Network
 from tests.benchmark.workbench import blobs
 
 ROOT = Path(__file__).parents[1]

@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 
 import benchmark
-from benchmark.manifest import latest, sweeps
-from benchmark.recipes import SHIPPED, recipe_path
-from benchmark.suites import SUITES
+from benchmark.methods.recipes import SHIPPED, recipe_path
+from benchmark.records.manifest import latest, sweeps
+from benchmark.studies.suites import SUITES
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
 

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from benchmark.baselines.dcca import DCCA
-from benchmark.baselines.dcca_network import correlation
+from benchmark.baselines.dcca.network import correlation
 from benchmark.datasets import load
-from benchmark.score_clustering import score_representation
+from benchmark.protocols.clustering import score_representation
 
 ROWS = 50
 SHARE = torch.full((ROWS,), 1 / ROWS)

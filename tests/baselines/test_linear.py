@@ -13,8 +13,8 @@ from benchmark.baselines.mdcr import MDcR
 from benchmark.baselines.pca import PCA
 from benchmark.baselines.spectral import Spectral
 from benchmark.datasets import load
-from benchmark.models.neighbours import heat_graph
-from benchmark.score_clustering import score_representation
+from benchmark.models.core.neighbours import heat_graph
+from benchmark.protocols.clustering import score_representation
 
 
 @pytest.fixture(scope="module")

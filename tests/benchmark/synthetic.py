@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmark.manifest import Data, Manifest, Row, manifest_path, save
-from benchmark.methods import Blueprint
+from benchmark.methods.registry import Blueprint
+from benchmark.records.manifest import Data, Manifest, Row, manifest_path, save
 from benchmark.specs import digest, parse, value
-from benchmark.suites import SUITES
+from benchmark.studies.suites import SUITES
 
 TITLES = {"caltech101-7": "Caltech101", "orl": "ORL", "coil20": "COIL20", "cub": "CUB"}
 TITLES |= {"voc07": "VOC07", "corel5k": "Corel5k"}

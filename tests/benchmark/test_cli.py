@@ -10,7 +10,7 @@ import torch
 
 import benchmark
 from benchmark import cli
-from benchmark.methods import BUILT_IN
+from benchmark.methods.registry import BUILT_IN
 from tests.benchmark.workbench import blobs
 
 

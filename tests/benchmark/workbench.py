@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import benchmark
-from benchmark import jobs, session
+from benchmark.commands import session
+from benchmark.engine import jobs
 
 PLUGIN = """
 import numpy as np

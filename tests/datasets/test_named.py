@@ -9,7 +9,8 @@ from PIL import Image
 from scipy.io import savemat
 from skimage.filters import gabor
 
-from benchmark.datasets import DataError, DataMissing, catalog, features, load
+from benchmark.datasets import DataError, DataMissing, catalog, load
+from benchmark.datasets.features import descriptors as features
 
 
 @pytest.fixture(scope="module")

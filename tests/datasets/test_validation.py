@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmark.datasets import DataError, from_arrays
-from benchmark.datasets.table import read_table
+from benchmark.datasets.readers.table import read_table
 
 
 @pytest.mark.parametrize("row", [[1.0, 2.0, 3.0, 4.0, 5.0], [0.0, 0.0, 0.0, 0.0, 5.0]], ids=["dense", "sparse"])

@@ -5,7 +5,7 @@ from torch.nn.functional import mse_loss
 
 from benchmark.datasets import load
 from benchmark.models.ae2nets import AE2Nets
-from benchmark.score_clustering import score_representation
+from benchmark.protocols.clustering import score_representation
 
 SHORT = {"pretrain_steps": 3, "pretrain_epochs": 0, "steps": 6, "epochs": 1, "latent_steps": 2, "precision": "float32"}
 

@@ -4,10 +4,9 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from benchmark.datasets import load
-from benchmark.models import affinity, graph_embedding
 from benchmark.models.ae2nets import AE2Nets
-from benchmark.models.ae2nets_nbr import AE2NetsNbr
-from benchmark.score_clustering import score_representation
+from benchmark.models.ae2nets_nbr import AE2NetsNbr, affinity, graph_embedding
+from benchmark.protocols.clustering import score_representation
 
 
 def test_the_blockwise_graph_holds_the_exact_neighbours(monkeypatch):

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmark.datasets import load
 from benchmark.models.odae import ODAE, voc_space
-from benchmark.models.odae_network import correlation_penalty
+from benchmark.models.odae.network import correlation_penalty
 
 
 def mixtures(rows, widths=(12, 7, 9), seed=0):

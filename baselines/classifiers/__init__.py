@@ -1,0 +1,1 @@
+"""What only the AP table's classifiers share."""

@@ -1,0 +1,44 @@
+"""What a view's name says about its values, and how each kind of view is prepared for a kernel."""
+
+from typing import Literal
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from benchmark.models.core.scaling import View
+
+# words: a histogram of quantised local descriptors. colour: a histogram of pixels. vector: GIST, or anything unknown.
+Kind = Literal["tags", "words", "colour", "vector"]
+KINDS: dict[str, Kind] = {
+    "tags": "tags",
+    "densesift": "words",
+    "harrissift": "words",
+    "densehue": "words",
+    "harrishue": "words",
+    "rgb": "colour",
+    "hsv": "colour",
+    "lab": "colour",
+}
+
+
+def kind(name: str) -> Kind:
+    """The suffix V3H1 marks the same descriptor over three horizontal bands."""
+    return KINDS.get(name.lower().removesuffix("v3h1"), "vector")
+
+
+def dense(view: View) -> np.ndarray:
+    return np.asarray(view if isinstance(view, np.ndarray) else view.toarray(), np.float32)
+
+
+def normalised(view: View, name: str) -> View:
+    """A histogram with rows that sum to 1; any other view as it is."""
+    return normalize(view, "l1") if is_histogram(name) else view
+
+
+def rooted(view: View, name: str) -> View:
+    """A histogram normalised and square-rooted, so that dot products are Hellinger's kernel; any other as it is."""
+    return normalised(view, name) ** 0.5 if is_histogram(name) else view
+
+
+def is_histogram(name: str) -> bool:
+    return kind(name) in ("words", "colour")

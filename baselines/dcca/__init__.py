@@ -1,0 +1,3 @@
+from benchmark.baselines.dcca.method import DCCA
+
+__all__ = ["DCCA"]

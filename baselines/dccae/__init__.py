@@ -1,0 +1,3 @@
+from benchmark.baselines.dccae.method import DCCAE
+
+__all__ = ["DCCAE"]

@@ -1,0 +1,3 @@
+from benchmark.baselines.mkl.method import MKL
+
+__all__ = ["MKL"]

@@ -1,0 +1,59 @@
+"""The text of `methods` and `data inspect`."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from benchmark.datasets import Dataset
+from benchmark.methods.registry import BUILT_IN, SET_BY_THE_RUN, Blueprint
+from benchmark.models.core.scaling import automatic
+
+SCALINGS = {"minmax": "each feature to [0, 1]", "tfidf": "log(1 + x) × idf, then unit-length rows"}
+
+
+def methods_text() -> str:
+    parts = []
+    for name in BUILT_IN:
+        blueprint = Blueprint(name)
+        defaults = {key: value for key, value in blueprint.defaults().items() if key not in SET_BY_THE_RUN}
+        shown = {key: list(value) if isinstance(value, tuple) else value for key, value in defaults.items()}
+        lines = [
+            blueprint.cls.citation,
+            "parameters: " + ", ".join(f"{key}={value}".replace(" ", "") for key, value in shown.items()),
+            "recipes: " + ", ".join(blueprint.cls.recipes()),
+            "searched: " + (", ".join(blueprint.cls.search_space) or "nothing"),
+        ]
+        body = [textwrap.fill(line, 110, initial_indent="    ", subsequent_indent="        ") for line in lines]
+        parts.append("\n".join([f"{name}: {blueprint.title}{' (for --suite voc)' * blueprint.supervised}", *body]))
+    return "\n\n".join(parts)
+
+
+def facts(dataset: Dataset) -> dict[str, Any]:
+    labels = dataset.labels
+    return {
+        "name": dataset.name,
+        "source": dataset.source,
+        "rebuilt": dataset.rebuilt,
+        "n_samples": dataset.n_samples,
+        "view_names": list(dataset.view_names),
+        "view_dims": [view.shape[1] for view in dataset.views],
+        "scaling": [automatic(view) for view in dataset.views],
+        "n_classes": len(dataset.class_names) or None,
+        "class_sizes": np.bincount(labels).tolist() if labels is not None and labels.ndim == 1 else None,
+        "notes": list(dataset.notes),
+        "digest": dataset.digest,
+    }
+
+
+def facts_text(found: dict[str, Any]) -> str:
+    labels = f"{found['n_classes']} classes" if found["n_classes"] else "no labels"
+    if sizes := found["class_sizes"]:
+        labels += f" of {min(sizes):,} to {max(sizes):,} samples"
+    title = (
+        f"{found['name']} ({found['source']}{', rebuilt' * found['rebuilt']}): {found['n_samples']:,} samples, {labels}"
+    )
+    scalings = [f"{kind}: {SCALINGS[kind]}" for kind in found["scaling"]]
+    views = zip(found["view_names"], found["view_dims"], scalings, strict=True)
+    return f"{title}\n\n{tabulate(views, ['View', 'Features', 'Scaling by auto'], disable_numparse=True)}"

@@ -1,0 +1,1 @@
+"""Brings cells up to date, in worker processes or on Dask."""

@@ -1,0 +1,1 @@
+"""The methods by name, their recipes, and users' classes."""

@@ -1,0 +1,76 @@
+"""How every figure looks, and how it is saved."""
+
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from matplotlib import style
+from matplotlib.figure import Figure
+from PIL import Image
+
+from benchmark.datasets.storage import atomically
+from benchmark.records.manifest import Row
+from benchmark.specs import digest
+
+# Okabe and Ito's palette for colour-blind readers, with a wine red in place of its yellow, which fades on white.
+PALETTE = BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#882255", "#000000",
+)  # fmt: skip
+GREY, SAND = "#888888", "#DDCC77"
+# Methods that meet in a table differ in colour or in marker.
+METHODS = {
+    "featconcat": (BLACK, "s"),
+    "cca": (SKY, "v"),
+    "dcca": (BLUE, "^"),
+    "dccae": (GREEN, "D"),
+    "mdcr": (ORANGE, "P"),
+    "dmf-mvc": (PINK, "X"),
+    "ae2nets": (VERMILION, "o"),
+    "spectral": (GREY, "p"),
+    "ae2nets-nbr": (WINE, "*"),
+    "images": (SKY, "<"),
+    "tags": (GREEN, ">"),
+    "mkl": (ORANGE, "d"),
+    "svm2k": (PINK, "h"),
+    "odae": (BLUE, "o"),
+    "concat": (BLACK, "s"),
+}
+SETTINGS = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "figure.constrained_layout.use": True,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # names may hold $
+}
+DPI = 130
+
+
+def method_style(row: Row) -> tuple[str, str]:
+    """A colour and a marker that depend on nothing but the method's name."""
+    if row.built_in and row.name in METHODS:
+        return METHODS[row.name]
+    number = int(digest(row.name), 16)
+    return PALETTE[number % len(PALETTE)], "1234+x"[number // len(PALETTE) % 6]
+
+
+def class_style(index: int) -> tuple[str, str]:
+    colours = (*PALETTE, GREY, SAND)
+    return colours[index % len(colours)], "o^sD"[index // len(colours) % 4]
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    """As `path` with .pdf and with .png. The same figure gives the same bytes."""
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure, pixels = draw(), io.BytesIO()
+        figure.savefig(pixels, format="png", dpi=DPI)
+        figure.set_layout_engine("none")  # laying out is the slow part, and is done
+        with atomically(path.with_suffix(".pdf")) as partial:
+            figure.savefig(partial, dpi=2 * DPI, metadata={"CreationDate": None})
+    with atomically(path.with_suffix(".png")) as partial:  # a palette makes it a third of the size
+        Image.open(pixels).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(partial, optimize=True)

@@ -1,0 +1,1 @@
+"""What a run keeps: the store and the manifests."""

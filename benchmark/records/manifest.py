@@ -1,0 +1,111 @@
+"""What a run stands for: its rows, with their scores and provenance. Everything that is reported is read from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from benchmark.datasets.storage import atomically
+from benchmark.messages import UsageError
+from benchmark.studies.suites import SUITES
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    title: str
+    source: str
+    digest: str  # of the views and the labels
+    has_card: bool
+    rebuilt: bool
+
+
+@dataclass(frozen=True)
+class Row:
+    data: Data
+    method: str  # as typed
+    name: str  # the built-in method's name, or the user's class's
+    built_in: bool
+    title: str
+    extra: bool  # not one of the paper's rows
+    deterministic: bool
+    parameters: dict[str, Any]
+    choice: str  # how the parameters were chosen
+    caveat: str
+    fit_key: str
+    score_key: str
+    scores: dict[int, dict[str, float | list[float]]]  # by seed and metric; in the AP table, a value for each C
+    seconds: dict[int, float]  # of training, by seed
+    failures: dict[int, str]
+    provenance: list[dict[str, str]]  # each environment that fitted some of the seeds
+    details: dict[str, Any]  # what the first seed's fit chose or reached
+    Cs: list[float | None] = field(default_factory=list)
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(next(iter(self.scores.values()), {}))
+
+    def values(self, metric: str) -> np.ndarray:
+        """What a table's cell summarises: a value for each seed, or in the AP table for each C."""
+        values = np.array([scores[metric] for scores in self.scores.values() if metric in scores], float)
+        return values.mean(0) if values.ndim == 2 else values
+
+    def summary(self, metric: str) -> tuple[float, float]:
+        """The mean and the sample standard deviation; NaN where there are too few values."""
+        values = self.values(metric)
+        return float(values.mean()) if len(values) else np.nan, float(values.std(ddof=1)) if len(values) > 1 else np.nan
+
+
+@dataclass(frozen=True)
+class Manifest:
+    suite: str
+    seeds: list[int]
+    command: str  # remakes it, given the data
+    rows: list[Row]  # of a sweep, the trials in order
+    criterion: str = ""  # of a sweep
+    search: str = ""  # of a sweep: the sampler, its seed, and a hash of the space
+    format: Literal[1] = 1
+
+    def by_dataset(self) -> dict[Data, list[Row]]:
+        blocks: dict[Data, list[Row]] = {}
+        for row in self.rows:
+            blocks.setdefault(row.data, []).append(row)
+        return blocks
+
+    def records(self) -> Iterator[tuple[str, str, int, float | None, str, float]]:
+        """(dataset, method, seed, C, metric, value)"""
+        for row in self.rows:
+            for seed, scores in row.scores.items():
+                for metric, value in scores.items():
+                    pairs = zip(row.Cs, value, strict=True) if isinstance(value, list) else [(None, value)]
+                    yield from ((row.data.name, row.method, seed, C, metric, number) for C, number in pairs)
+
+
+def save(manifest: Manifest, path: Path) -> None:
+    with atomically(path) as partial:
+        partial.write_bytes(TypeAdapter(Manifest).dump_json(manifest))
+
+
+def load(path: Path) -> Manifest:
+    try:
+        return TypeAdapter(Manifest).validate_json(path.read_bytes())
+    except ValidationError:
+        raise UsageError(
+            f"{path} is damaged, or from a newer mvbench. Repeat the command that wrote it: stored fits are reused."
+        ) from None
+
+
+def manifest_path(out: Path, suite: str) -> Path:
+    return out / "manifests" / f"{suite}.json"
+
+
+def latest(out: Path) -> dict[str, Manifest]:
+    """Each suite's latest run under `out`."""
+    return {suite: load(manifest_path(out, suite)) for suite in SUITES if manifest_path(out, suite).is_file()}
+
+
+def sweeps(out: Path) -> list[Manifest]:
+    return [load(path) for path in sorted(out.glob("sweeps/*/[!.]*.json"))]

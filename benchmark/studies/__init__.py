@@ -1,0 +1,1 @@
+"""What a user asks for: the suites, their datasets, and their cells."""

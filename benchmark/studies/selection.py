@@ -1,0 +1,87 @@
+"""Which datasets a command means, read and checked against its suites."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchmark import datasets, specs
+from benchmark.datasets import DataMissing, Dataset
+from benchmark.messages import UsageError, say, unknown
+from benchmark.studies.suites import Suite
+
+Given = str | Path | Dataset
+
+
+@dataclass
+class Shelf:
+    """Reads each dataset once."""
+
+    data_dir: str | Path | None = None
+    download: bool = False
+    need_labels: bool = True
+    read: dict[Given, Dataset | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.folder = Path(self.data_dir) if self.data_dir else None
+        if self.folder and not self.folder.expanduser().is_dir():
+            raise UsageError(f"--data-dir {self.folder} is not a folder.")
+
+    def get(self, given: Given) -> Dataset:
+        """A name, a path, or either with `[views=a+b,labels=y]`."""
+        if isinstance(given, Dataset):
+            return given
+        if found := self.read.get(given):
+            return found
+        name, options = (given, {}) if Path(given).exists() else specs.parse(str(given))
+        for option in options.keys() - {"views", "labels", "source"}:
+            raise unknown("option", option, ["views", "labels", "source"], str(name))
+        dataset = datasets.load(
+            name,
+            data_dir=self.folder,
+            download=self.download,
+            views=[view.strip() for view in options["views"].split("+")] if "views" in options else None,
+            labels=options.get("labels"),
+            need_labels=self.need_labels,
+            source=Path(options["source"]) if "source" in options else None,
+        )
+        for note in dataset.notes:
+            say(f"{dataset.name}: {note}")
+        self.read[given] = dataset
+        return dataset
+
+    def for_suites(self, suites: list[Suite], named: Sequence[Given], strict: bool) -> dict[str, list[Dataset]]:
+        """By suite, the named datasets that it can take, or else those of its own that are on this machine."""
+        if not named:
+            found = {s.name: [d for name in s.datasets if (d := self._if_present(name, strict))] for s in suites}
+            if not any(found.values()):
+                raise UsageError("None of the suite's datasets is on this machine.")
+            return found
+        chosen = {given: self.get(given) for given in named}
+        names = Counter(dataset.name for dataset in chosen.values())
+        for number, (given, dataset) in enumerate(chosen.items(), 1):
+            if names[dataset.name] > 1 and not dataset.has_card:  # two files of one name, in different folders
+                name = f"{dataset.name} {number}" if isinstance(given, Dataset) else str(given)
+                chosen[given] = replace(dataset, name=name, title=name)
+            if dataset.labels is None:
+                raise UsageError(f"{dataset.name} has no labels to score against. `embed` needs none.")
+            if not any(task_of(dataset) == suite.task for suite in suites):
+                needed = {"clustering": "clustering", "ranking": "voc", "signals": "toy"}[task_of(dataset)]
+                raise UsageError(f"{dataset.name} does not fit the {suites[0].name} suite: use --suite {needed}.")
+        unique = {dataset.name: dataset for dataset in chosen.values()}.values()
+        return {suite.name: [dataset for dataset in unique if task_of(dataset) == suite.task] for suite in suites}
+
+    def _if_present(self, name: str, strict: bool) -> Dataset | None:
+        try:
+            return self.read[name] if name in self.read else self.get(name)
+        except DataMissing as missing:
+            if strict:
+                raise
+            say(f"Skipped: {missing}")
+            return self.read.setdefault(name, None)
+
+
+def task_of(dataset: Dataset) -> str:
+    if dataset.train is not None:
+        return "ranking"
+    return "signals" if dataset.has_card and dataset.name == "toy" else "clustering"

@@ -1,0 +1,1 @@
+"""The tables that are made from the manifests."""

@@ -1,0 +1,125 @@
+"""The papers' tables from a manifest: their layout, their figures, and a caption that says what they mean."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from benchmark.records.manifest import Data, Manifest, Row
+from benchmark.studies.suites import SUITES, Suite
+from benchmark.tables.typesetting import Entry, Line, Panel, Table
+
+REBUILT = "*"
+CLASSES_A_PANEL = 7
+Marked = Collection[tuple[str, str, str]]  # (dataset, method, metric)
+
+
+def table(manifest: Manifest, marked: Marked = (), meaning: str = "") -> Table:
+    """`marked` cells get a dagger, whose `meaning` joins the caption."""
+    suite, blocks = SUITES[manifest.suite], manifest.by_dataset()
+    text = f"{caption(manifest)} {meaning}".strip()
+    if suite.task == "ranking":
+        panels = []
+        for data, rows in blocks.items():
+            metrics = list(dict.fromkeys(metric for row in rows for metric in row.metrics)) or ["map"]
+            for start in range(0, len(metrics), CLASSES_A_PANEL):
+                shown = metrics[start : start + CLASSES_A_PANEL]
+                header = [dataset_entry(data), *(Entry(heading(suite, metric)) for metric in shown)]
+                panels.append(Panel(header, _lines(rows, shown, suite, marked)))
+        return Table(suite.name, text, panels, labels=1)
+    lines = []
+    for data, rows in blocks.items():
+        first, *others = _lines(rows, list(suite.columns), suite, marked)
+        lines.append(Line([dataset_entry(data), *first.entries], "full"))
+        lines += [replace(line, entries=[Entry(""), *line.entries]) for line in others]
+    header = [Entry("Datasets"), Entry("Methods"), *map(heading_entry, suite.columns.values())]
+    return Table(suite.name, text, [Panel(header, lines)])
+
+
+def heading(suite: Suite, metric: str) -> str:
+    return suite.columns.get(metric, "Mean" if metric == "map" else metric.removeprefix("ap/"))
+
+
+def heading_entry(text: str) -> Entry:
+    split = re.fullmatch(r"G(\d+)%/P(\d+)%", text)
+    return Entry(text, latex=rf"$G_{{{split[1]}\%}}/P_{{{split[2]}\%}}$" if split else "")
+
+
+def dataset_entry(data: Data) -> Entry:
+    return Entry(data.title, mark=REBUILT * data.rebuilt)
+
+
+def figure(suite: Suite, *summary: float) -> str:
+    """A mean, or a mean ± its spread."""
+    return " ± ".join(f"{number:.{suite.decimals}f}" for number in summary if np.isfinite(number))
+
+
+def signed(suite: Suite, difference: float) -> str:
+    return f"{difference:+z.{suite.decimals}f}".replace("-", "−") if np.isfinite(difference) else "–"
+
+
+def caption(manifest: Manifest) -> str:
+    rows, sentences = manifest.rows, [SUITES[manifest.suite].caption.format(seeds=seeds(manifest))]
+    if once := [row.title for row in rows if row.deterministic]:
+        rescored = ", and only the scoring is re-seeded" * (SUITES[manifest.suite].task == "clustering")
+        sentences.append(f"Fitted once, having no randomness{rescored}: {listed(once)}.")
+    choices = {row.choice: [other for other in rows if other.choice == row.choice] for row in rows}
+    usual, *unusual = sorted(choices, key=lambda choice: -len(choices[choice]))
+    exceptions = "".join(f"; for {_named(choices[choice], rows)}, {choice}" for choice in unusual)
+    sentences.append(f"Parameters: {usual}{exceptions}.")
+    if told := [row.title for row in rows if row.parameters.get("n_classes")]:
+        sentences.append(f"Told the number of classes: {listed(told)}.")
+    sentences += dict.fromkeys(row.caveat for row in rows if row.caveat)
+    if len({row.extra for row in rows}) == 2:
+        sentences.append(f"Not in the paper: {listed(row.title for row in rows if row.extra)}.")
+    return " ".join(sentences + rebuilt_note(rows))
+
+
+def seeds(manifest: Manifest) -> str:
+    return f"{len(manifest.seeds)} seed{'s' * (len(manifest.seeds) > 1)}"
+
+
+def rebuilt_note(rows: list[Row]) -> list[str]:
+    note = f"{REBUILT}Features rebuilt from the images, not the published ones."
+    return [note] * any(row.data.rebuilt for row in rows)
+
+
+def _lines(rows: list[Row], metrics: list[str], suite: Suite, marked: Marked) -> list[Line]:
+    rows = sorted(rows, key=lambda row: row.extra)
+    columns = [_column(rows, metric, suite, marked) for metric in metrics]
+    first_extra = next((index for index, row in enumerate(rows) if row.extra), 0)
+    return [
+        Line([Entry(row.title), *entries], "partial" if 0 < index == first_extra else "")
+        for index, (row, *entries) in enumerate(zip(rows, *columns, strict=True))
+    ]
+
+
+def _column(rows: list[Row], metric: str, suite: Suite, marked: Marked) -> list[Entry]:
+    summaries = [np.round(row.summary(metric), suite.decimals) for row in rows]
+    # A mean over the seeds that happened to survive is no winner, and the toy's columns are not all to be maximised.
+    contenders = [mean for row, (mean, _) in zip(rows, summaries, strict=True) if not row.failures]
+    best = max(contenders, default=None) if suite.task != "signals" else None
+    entries = []
+    for row, summary in zip(rows, summaries, strict=True):
+        text = figure(suite, *summary)
+        if row.failures:
+            text = f"{text} ({len(row.failures)} failed)" if text else f"{len(row.failures)} failed"
+        mark = "†" * ((row.data.name, row.method, metric) in marked)
+        entries.append(Entry(text or "–", bool(summary[0] == best and not row.failures), mark))
+    return entries
+
+
+def _named(some: list[Row], rows: list[Row]) -> str:
+    """Some of the rows, by method where that is exact, and otherwise by method and dataset."""
+    titles, places = {row.title for row in some}, {row.data.title for row in some}
+    if len(some) == sum(row.title in titles for row in rows):
+        return listed(row.title for row in some)
+    if len(some) == sum(row.title in titles and row.data.title in places for row in rows):
+        return f"{listed(row.title for row in some)} on {listed(row.data.title for row in some)}"
+    return listed(f"{row.title} on {row.data.title}" for row in some)
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last

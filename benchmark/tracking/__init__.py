@@ -1,0 +1,1 @@
+"""Mirrors the records into MLflow."""

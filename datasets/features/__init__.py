@@ -1,0 +1,1 @@
+"""Features that are rebuilt from a dataset's images."""

@@ -1,0 +1,3 @@
+from benchmark.models.ae2nets_nbr.method import AE2NetsNbr
+
+__all__ = ["AE2NetsNbr"]

@@ -1,0 +1,64 @@
+"""AE²-Nets with neighbours: our extension. It uses no labels and no class count.
+
+The paper invites a task-specific goal on H. Here, after the training, a graph A links each row to its nearest
+neighbours in H and in the views. With Ĥ the centred H in unit rows, the representation is
+
+    [ E,  diffusion × (A's diffusion map),  detail × Ĥ ]
+
+where the unit rows e_i minimise  −Σ_ij P_ij log softmax_{j≠i}(e_i·e_j / τ) + anchor Σ_i ‖e_i − ĥ_i‖²,
+and P is A with rows that sum to 1.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from benchmark.models.ae2nets.method import AE2NetsModel
+from benchmark.models.estimator import Count, Natural, Positive, Weight
+
+if TYPE_CHECKING:
+    from benchmark.models.ae2nets.network import AE2NetsNetwork
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AE2NetsNbr(AE2NetsModel):
+    title = "AE²-Nets-nbr"
+    citation = "Our extension of Zhang, Liu and Fu, CVPR 2019"
+    origins: ClassVar[dict[str, str]] = {
+        "default": "one setting for all data, developed with the labels of the paper's datasets and nine others"
+    }
+    searches_neighbours = True
+    search_space: ClassVar[dict[str, Any]] = {
+        "neighbours": (4, 20, "log"),
+        "temperature": (0.3, 2.0, "log"),
+        "diffusion": (0.0, 3.0),
+        "detail": (0.1, 1.0),
+    }
+
+    neighbours: Count = 6
+    temperature: Positive = 1.0  # τ
+    anchor: Weight = 0.01
+    contrast_steps: Natural = 150
+    diffusion: Weight = 1.5
+    detail: Weight = 0.6
+
+    def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
+        import torch
+
+        from benchmark.models.ae2nets_nbr import affinity, graph_embedding
+
+        network.hold(views, self.device_)  # in float32: a lower precision would tie the neighbours
+        *own, joint = affinity.neighbour_graphs(network.views, self.neighbours)
+        from_views = joint + sum(own) / len(own)
+        for fitted, latent, generator in zip(copies, network.latent, network.generators, strict=True):
+            if not latent.isfinite().all():
+                fitted.embedding_ = latent.numpy(force=True)
+                continue
+            unit = torch.nn.functional.normalize(latent - latent.mean(0))
+            graph = affinity.trusted(from_views + affinity.neighbour_graphs([unit], self.neighbours)[0])
+            pulled = graph_embedding.contrast(
+                graph, unit, generator, self.temperature, self.anchor, self.contrast_steps
+            )
+            diffused = graph_embedding.diffusion_map(graph, generator, unit.device)
+            fitted.embedding_ = torch.cat([pulled, self.diffusion * diffused, self.detail * unit], 1).numpy(force=True)

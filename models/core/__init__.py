@@ -1,0 +1,1 @@
+"""What the methods share: scaling, stacked layers, the trainer and the hardware."""

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from sklearn.metrics import rand_score
+
+from benchmark.datasets import from_arrays, load
+from benchmark.protocols import signals as score_signals
+from benchmark.protocols import structure as score_structure
+from benchmark.protocols.clustering import agreement, narrowed, nearest_neighbour, score_representation
+
+
+def digits(text):
+    return np.array(list(text), int)
+
+
+def test_the_four_metrics_have_their_reference_values():
+    expected = {"acc": 70, "nmi": 47.2798, "f": 41.3793, "ri": 62.2222}
+    assert agreement(digits("0001112222"), digits("0011111122")) == pytest.approx(expected, abs=1e-4)
+
+
+def test_nmi_is_the_arithmetic_variant():
+    assert agreement(digits("001122"), digits("000011"))["nmi"] == pytest.approx(73.4, abs=0.05)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=2, max_size=40))
+def test_scores_ignore_the_clusters_names_and_agree_with_scikit_learn(pairs):
+    truth, predicted = np.array(pairs).T
+    assert agreement(truth, 9 - predicted) == pytest.approx(agreement(truth, predicted))
+    assert agreement(truth, predicted)["ri"] == pytest.approx(100 * rand_score(truth, predicted))
+
+
+def test_narrowing_keeps_every_distance_even_with_duplicate_rows():
+    rows = np.random.default_rng(0).normal(size=(20, 300)).repeat(2, axis=0) + 1000
+    assert narrowed(rows).shape == (40, 40)
+    np.testing.assert_allclose(pdist(narrowed(rows)) ** 2, pdist(rows) ** 2, atol=1e-6)
+
+
+def test_a_probe_is_never_its_own_neighbour():
+    rows = np.random.default_rng(0).normal(size=(50, 3))
+    assert set(nearest_neighbour(rows, np.arange(50), 0).values()) == {0}
+
+
+def test_a_collapsed_representation_scores_chance():
+    assert score_representation(np.ones((40, 100)), np.arange(40) % 2, [0])[0]["nmi"] < 10
+
+
+def test_the_true_signals_score_one_on_the_toy_problem_only_in_their_own_blocks():
+    toy = load("toy")
+    right, swapped = (
+        score_signals.score(toy.labels[:, order], {"blocks": [1, 1, 1]}, toy, [0])[0]
+        for order in ([0, 1, 2], [0, 2, 1])
+    )
+    assert [right[name] for name in ("x", "z1", "z2")] == pytest.approx([1, 1, 1])
+    assert swapped["z1"] == pytest.approx(abs(np.corrcoef(toy.labels[:, 1], toy.labels[:, 2])[0, 1]))
+
+
+def test_trustworthiness_is_full_for_the_view_itself_and_half_for_noise():
+    view, noise = np.random.default_rng(0).random((2, 300, 3))
+    data = from_arrays([view, 2 * view])
+    faithful, random = (score_structure.score(rows, {}, data, [0])[0]["trustworthiness"] for rows in (view, noise))
+    assert (faithful, random) == (pytest.approx(100, abs=0.1), pytest.approx(50, abs=4))

@@ -1,0 +1,187 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from unittest import mock
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pandas as pd
+import pytest
+import yaml
+
+from benchmark.tracking.tracker import DEFAULTS, sqlite_uri, without_secrets
+from tests.benchmark.lab import ROOT, RUN, Lab, free_port, listening, until
+
+pytestmark = pytest.mark.xdist_group("interruption")
+
+ODD = """a b%20?'"<b>"""
+LOGIN, SECRETS = "alice:s3cr%40t", ("alice", "s3cr")
+
+
+@pytest.fixture(scope="module")
+def client_of():
+    with mock.patch.dict(os.environ, DEFAULTS):
+        from mlflow import MlflowClient
+
+        yield MlflowClient
+
+
+def runs_of(client, experiment="clustering"):
+    runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+    assert {run.info.status for run in runs} == {"FINISHED"}
+    assert len({run.info.run_name for run in runs}) == len(runs)
+    (parent,) = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
+    assert len(children) == len(runs) - 1
+    return parent, children
+
+
+@pytest.fixture(scope="module")
+def grown(tmp_path_factory):
+    """10 seeds and then 30, with odd names for the dataset and the folder."""
+    with Lab(tmp_path_factory.mktemp("grown")) as lab:
+        lab.out, data = lab.root / ODD, (lab.home / "tiny.npz").rename(lab.home / f"{ODD}.npz")
+        lab.command = ("run", "--dataset", data.name, "--method", "method.py:Sketch", "--workers", 1, "--seeds")
+        lab.run(*lab.command, 10)
+        lab.run(*lab.command, 30)
+        yield lab
+
+
+def test_a_parent_has_the_parameters_means_and_deviations_of_its_seeds(grown, client_of):
+    parent, children = runs_of(client_of(sqlite_uri(grown.out / "mlflow.db")))
+    accuracy = pd.read_csv(grown.out / "scores.csv").query("metric == 'acc'").set_index("seed").value
+    assert parent.info.run_name == f"Sketch · {ODD}"
+    assert [each.dataset.name for each in parent.inputs.dataset_inputs] == [ODD]
+    assert parent.data.params == {"size": "2"}
+    assert (parent.data.tags["dataset"], parent.data.tags["method"]) == (ODD, "method.py:Sketch")
+    assert [parent.data.metrics[f"acc_{x}"] for x in ("mean", "std")] == pytest.approx(
+        [accuracy.mean(), accuracy.std()]
+    )
+    assert {int(run.data.params["seed"]): run.data.metrics["acc"] for run in children} == pytest.approx(dict(accuracy))
+    assert len(children) == 30
+
+
+def test_runs_have_their_loss_curve_once_and_the_parent_has_the_latest_tables(grown, client_of, tmp_path):
+    client = client_of(sqlite_uri(grown.out / "mlflow.db"))
+    parent, children = runs_of(client)
+    for run in (parent, children[0], children[-1]):
+        assert [point.value for point in client.get_metric_history(run.info.run_id, "objective")] == [4, 2, 1]
+    table = client.download_artifacts(parent.info.run_id, "clustering.tex", str(tmp_path))
+    assert Path(table).read_bytes() == (grown.out / "tables/clustering.tex").read_bytes()
+
+
+def test_nothing_is_written_outside_the_folder(grown):
+    assert {path.name for path in grown.home.iterdir()} <= {f"{ODD}.npz", "method.py", "projecting.py", "__pycache__"}
+    assert {path.name for path in grown.root.iterdir() if path.is_dir()} <= {ODD, "home", "signs", "cache"}
+
+
+def test_a_second_run_adds_nothing(grown):
+    tables = ("runs", "metrics", "params", "tags", "experiments")
+    before = [grown.query(f"select * from {table}") for table in tables]
+    assert "0 new fits" in grown.run(*grown.command, 30)
+    assert [grown.query(f"select * from {table}") for table in tables] == before
+
+
+def test_a_sweep_is_a_parent_with_a_run_for_each_trial(grown, client_of):
+    for trials in (2, 3):
+        grown.run("sweep", *grown.command[1:], 1, "--trials", trials)
+    client = client_of(sqlite_uri(grown.out / "mlflow.db"))
+    parent, children = runs_of(client, "sweeps")
+    assert sorted(run.data.params["trial"] for run in children) == ["0", "1", "2"]
+    assert parent.data.metrics["best_acc"] == max(run.data.metrics["acc_mean"] for run in children)
+    assert len(client.get_metric_history(parent.info.run_id, "best_acc")) == 3
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["https://alice:s3cr%40t@host/x", "https://alice:s3cr@t@host", "http://alice:s3cr/t?@host", "db://h?password=s3cr"],
+)
+def test_credentials_are_struck_from_a_message(address):
+    assert not any(secret in without_secrets(f"{address} refused s3cr", address) for secret in SECRETS)
+
+
+def assert_no_secret(lab):
+    files = [path for path in lab.root.rglob("*") if path.is_file() and not path.is_relative_to(lab.home)]
+    assert files and not [path for path in files for secret in SECRETS if secret.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("scheme", ["http", "postgresql+psycopg2"])
+def test_a_server_that_is_down_is_named_without_its_credentials(lab, grown, scheme):
+    shutil.copytree(grown.out / "store", lab.out / "store")
+    output = lab.run(*RUN, MLFLOW_TRACKING_URI=f"{scheme}://{LOGIN}@127.0.0.1:{(port := free_port())}/mlflow")
+    assert f"***@127.0.0.1:{port}/mlflow failed" in output and "sends what is missing" in output
+    assert lab.scores().count(",acc,") == 4 and not (lab.out / "mlflow.db").exists()
+    assert_no_secret(lab)
+
+
+@pytest.fixture
+def postgres():
+    """The variables that lead to a new database, whose owner has a password."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    if not found[0]:
+        pytest.skip("PostgreSQL is not installed")
+    programs, port = Path(found[0]).parent, free_port()
+    variables = {"PGHOST": "127.0.0.1", "PGPORT": str(port), "PGUSER": "mlflow", "PGPASSWORD": "p@ss/w rd"}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(variables["PGPASSWORD"])
+        user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        for path in (folder, Path(folder, "password")) if user else ():
+            shutil.chown(path, user)
+        call = partial(subprocess.run, check=True, cwd=folder, user=user, env=os.environ | variables)
+        call([programs / "initdb", "-D", "data", "-U", "mlflow", "-A", "scram-sha-256", "--pwfile=password", "-N"])
+        call([programs / "pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-F -h 127.0.0.1 -k {folder}"])
+        try:
+            call([programs / "createdb", "mlflow"])
+            yield variables
+        finally:
+            call([programs / "pg_ctl", "stop", "-D", "data", "-m", "immediate"])
+
+
+def _kill_at_request(group, count):
+    requests = []
+
+    def on_audit(name, arguments):
+        if name == "http.client.send" and bytes(arguments[1][:5]) == b"POST ":
+            requests.append(name)
+            if len(requests) == count:
+                os.killpg(group, signal.SIGKILL)
+
+    sys.addaudithook(on_audit)
+
+
+def test_a_server_on_postgresql_that_dies_gets_the_rest_from_the_next_run(lab, postgres, client_of, tmp_path):
+    service, port = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]["mlflow"], free_port()
+    here = {"=0.0.0.0": "=127.0.0.1", "=5000": f"={port}", "=/artifacts": f"={tmp_path / 'artifacts'}"}
+    command = " ".join(service["command"])
+    for there in here:
+        command = command.replace(there, here[there])
+
+    def serve():
+        server = lab.spawn(sys.executable, "-m", "mlflow", *command.split(), **service["environment"] | postgres)
+        until(lambda: listening(port) or server.poll() is not None)
+        return server
+
+    address, client = f"http://{LOGIN}@127.0.0.1:{port}", client_of(f"http://127.0.0.1:{port}")
+    patient = {"MLFLOW_TRACKING_URI": address, "MLFLOW_HTTP_REQUEST_TIMEOUT": "60"}
+    assert "sends what is missing" in lab.run(*RUN, prepare=partial(_kill_at_request, serve().pid, 10), **patient)
+    assert lab.scores().count(",acc,") == 4
+    until(lambda: not listening(port))
+    serve()
+    assert 0 < len(client.search_runs([client.get_experiment_by_name("clustering").experiment_id])) < 5
+    assert "failed" not in lab.run(*RUN, **patient)
+    parent, children = runs_of(client)
+    assert len(children) == 4 and parent.info.artifact_uri.startswith("mlflow-artifacts:")
+    assert (
+        next(tmp_path.glob("artifacts/**/clustering.md")).read_text() == (lab.out / "tables/clustering.md").read_text()
+    )
+    assert_no_secret(lab)
+
+    page = f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=clustering"
+    assert urlopen(Request(page, headers={"Host": "mlflow:5000"})).status == 200
+    with pytest.raises(HTTPError, match="403"):
+        urlopen(Request(page, headers={"Host": "other.example"}))
