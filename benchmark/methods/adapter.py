@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from benchmark.baselines.classifiers.classifier import Classifier
-from benchmark.baselines.on_representation import OnRepresentation
+from benchmark.methods.on_representation import OnRepresentation
 from benchmark.datasets.dataset import Dataset
 from benchmark.methods.registry import Blueprint
 from benchmark.models.core.scaling import Scaler

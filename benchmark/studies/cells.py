@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmark import specs
-from benchmark.baselines.on_representation import OnRepresentation
+from benchmark.methods.on_representation import OnRepresentation
 from benchmark.datasets.dataset import Dataset
 from benchmark.messages import UsageError, cause
 from benchmark.methods import registry as methods

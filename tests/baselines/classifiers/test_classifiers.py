@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from benchmark.baselines.classifiers.average_precision import average_precision
 from benchmark.baselines.classifiers.classifier import validation_rows
 from benchmark.baselines.mkl import MKL
-from benchmark.baselines.on_representation import OnRepresentation
+from benchmark.methods.on_representation import OnRepresentation
 from benchmark.baselines.svm import Concat, Images, Tags
 from benchmark.baselines.svm2k import SVM2K
 from benchmark.datasets import load
@@ -198,7 +198,7 @@ def test_the_classifiers_seed_reaches_the_method():
 
 
 def test_importing_the_methods_loads_no_heavy_library():
-    modules = "benchmark.baselines.mkl.method, benchmark.baselines.svm2k.method, benchmark.baselines.on_representation"
+    modules = "benchmark.baselines.mkl.method, benchmark.baselines.svm2k.method, benchmark.methods.on_representation"
     code = f"import sys, {modules}, benchmark.models.odae.method; assert not {{'torch', 'numba'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
