@@ -159,7 +159,8 @@ def list_data(data_dir: DataDir = None) -> None:
 
     for entry in catalog(data_dir):
         state = f"here: {entry.source}" if entry.available else "missing"
-        print(f"{entry.name}: {entry.samples:,} samples, {entry.classes} classes; {state}")
+        classes = f", {entry.classes} classes" if entry.classes else ""
+        print(f"{entry.name}: {entry.samples:,} samples{classes}; {state}")
         lines = [
             f"Views: {', '.join(entry.views)}",
             entry.how_to_get,
@@ -185,9 +186,9 @@ def inspect(
 ) -> None:
     """Say what a file holds, and how each view will be scaled."""
     from benchmark.commands.describe import facts, facts_text
-    from benchmark.studies.selection import Shelf
+    from benchmark.studies.selection import Loader
 
-    found = facts(Shelf(data_dir, need_labels=False).get(dataset))
+    found = facts(Loader(data_dir, need_labels=False).get(dataset))
     print(json.dumps(found) if as_json else facts_text(found))
 
 

@@ -24,7 +24,17 @@ def say(text: str) -> None:
 def unknown(kind: str, name: str, known: Iterable[str], owner: str = "") -> UsageError:
     known = list(known)
     hint = "".join(f" Did you mean {match}?" for match in get_close_matches(name.lower(), known, 1))
-    return UsageError(f"Unknown {kind} {name!r}{owner and f' of {owner}'}.{hint} Known: {', '.join(known) or 'none'}.")
+    place = f" of {owner}" if owner else ""
+    return UsageError(f"Unknown {kind} {name!r}{place}.{hint} Known: {', '.join(known) or 'none'}.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def is_sigterm(error: BaseException) -> bool:

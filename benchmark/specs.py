@@ -42,3 +42,10 @@ def slug(text: str) -> str:
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
+
+
+def as_list(given: Any) -> list[Any]:
+    """An option that takes several values may be given one, or None."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple) else [given]

@@ -33,6 +33,10 @@ class Dataset:
     def n_samples(self) -> int:
         return int(self.views[0].shape[0])
 
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        return [view.shape for view in self.views]
+
     @cached_property
     def views_digest(self) -> str:
         return digest(*self.views, self.train)

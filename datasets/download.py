@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
+from benchmark.atomic import atomically
 from benchmark.datasets.card import Pin
 from benchmark.datasets.errors import DataError
-from benchmark.datasets.storage import atomically
 
 TIMEOUT = 30  # seconds of silence
 

@@ -7,12 +7,10 @@ from pathlib import Path
 from benchmark.datasets.card import cards
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import DataError, reading
-from benchmark.datasets.named import card_named, read_card
+from benchmark.datasets.named import card_named, read_card, read_supplied
 from benchmark.datasets.readers.layout import Request, select
 from benchmark.datasets.readers.own import read_path
-from benchmark.datasets.readers.tagged import read_voc
 from benchmark.datasets.storage import data_folder
-from benchmark.datasets.toy import toy
 
 
 def load(
@@ -27,31 +25,29 @@ def load(
 ) -> Dataset:
     """A named dataset, or the user's .mat file, .npz file or folder.
 
-    `views` and `labels` name variables or files where the data leaves them open. `source` is INRIA's archive or
-    folder, for voc07. A name wins over a folder called the same: write `./orl`, or pass a `Path`.
+    `views` and `labels` name variables or files where the data leaves them open. `source` is the archive or
+    folder of a named dataset that the user must bring. A name wins over a folder called the same: write `./orl`, or
+    pass a `Path`.
     """
-    name = name_or_path.casefold() if isinstance(name_or_path, str) else None
-    path, data_dir = Path(name_or_path).expanduser(), data_folder(data_dir)
-    if source is not None and name != "voc07":
-        raise DataError(f"{name_or_path}: source= is an option of voc07 alone.")
+    is_name = isinstance(name_or_path, str)
+    path = Path(name_or_path).expanduser()
     if views is not None and len({view.casefold() for view in views}) < max(len(views), 1):
         raise DataError(f"{name_or_path}: views= must name each view once.")
-    if name != "toy" and name not in cards():
+    if not (is_name and str(name_or_path).casefold() in cards()):
+        if source is not None:
+            raise DataError(f"{name_or_path}: source= is an option of named datasets, such as voc07.")
         if name_or_path and path.exists():
             return read_path(Request(path, views, labels, need_labels))
-        if name is None or path.suffix or len(path.parts) > 1:
+        if not is_name or path.suffix or len(path.parts) > 1:
             raise DataError(f"{path}: no such file or folder.")
-    if labels is not None and name in ("toy", *cards()):
-        raise DataError(f"{name_or_path} has its own labels: labels= is for your own files.")
 
-    if name == "toy":
-        dataset = toy()
-    elif source is None:
-        dataset = read_card(card_named(str(name_or_path), ", file or folder"), data_dir, download)
-    elif Path(source).expanduser().exists():
-        dataset = read_voc(cards()["voc07"], [Path(source).expanduser()], data_dir)
+    card = card_named(str(name_or_path), ", file or folder")
+    if labels is not None:
+        raise DataError(f"{name_or_path} has its own labels: labels= is for your own files.")
+    if source is None:
+        dataset = read_card(card, data_folder(data_dir), download)
     else:
-        raise DataError(f"{source}: no such file or folder. Give INRIA's archive, or the folder it unpacks to.")
+        dataset = read_supplied(card, Path(source).expanduser(), data_folder(data_dir))
     return dataset if views is None else _with_views(dataset, views)
 
 

@@ -14,6 +14,7 @@ from benchmark.datasets.readers.layout import Request
 from benchmark.datasets.readers.own import read_path
 from benchmark.datasets.readers.tagged import read_corel5k, read_voc
 from benchmark.datasets.storage import cache_folder, data_folder, find, locate
+from benchmark.datasets.toy import toy
 from benchmark.datasets.validation import validated
 
 
@@ -40,12 +41,20 @@ def catalog(data_dir: Path | None = None) -> list[Entry]:
     for card in cards().values():
         source, paths = next(iter(_present(card, data_folder(data_dir))), (None, []))
         rebuilt = source is not None and source.rebuilt
-        origin = paths[0].name if len(paths) == 1 else f"{len(paths)} files" if paths else ""
-        origin = f"rebuilt from {origin}" if rebuilt else "bundled" if source and source.kind == "bundled" else origin
-        how = _how_to_get(card) if rebuilt or not paths else ""
+        origin = _origin(source, paths) if source else ""
+        how = _how_to_get(card) if rebuilt or not source else ""
         facts = (card.name, card.title, card.samples, card.classes, card.views)
-        entries.append(Entry(*facts, bool(paths), origin, rebuilt, how, card.credit, card.terms))
+        entries.append(Entry(*facts, source is not None, origin, rebuilt, how, card.credit, card.terms))
     return entries
+
+
+def _origin(source: Source, paths: list[Path]) -> str:
+    if source.generated:
+        return "generated"
+    if source.bundled:
+        return "bundled"
+    files = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
+    return f"rebuilt from {files}" if source.rebuilt else files
 
 
 def fetch(name: str, data_dir: Path | None = None) -> list[Path]:
@@ -96,20 +105,31 @@ def read_card(card: Card, data_dir: Path | None, may_download: bool) -> Dataset:
     raise DataMissing(f"{card.name} is not on this machine. To get it: {_how_to_get(card)}")
 
 
+def read_supplied(card: Card, path: Path, data_dir: Path | None) -> Dataset:
+    """Reads the file, folder or archive that the user brings, from wherever it lies."""
+    sources = [source for source in card.sources if source.supplied]
+    if not sources:
+        raise DataError(f"{card.name} takes no source=. Give the file's own path as the dataset.")
+    if not path.exists():
+        raise DataError(f"{path}: no such file or folder. Give {card.title}'s archive, or the folder it unpacks to.")
+    return _read(card, sources[0], [path], data_dir)
+
+
 def _present(card: Card, data_dir: Path | None) -> list[tuple[Source, list[Path]]]:
-    return [(source, paths) for source in card.sources if (paths := locate(card, source, data_dir))]
+    located = [(source, locate(card, source, data_dir)) for source in card.sources]
+    return [(source, paths) for source, paths in located if paths or source.generated]
 
 
 def _how_to_get(card: Card) -> str:
     if any(source.files for source in card.sources):
         return f"python -m benchmark data fetch {card.name}"
-    return (
-        f"download INRIA's archive from {card.sources[0].page} and put it, packed or not, in DATA_DIR/{card.name}/, "
-        f"or pass '{card.name}[source=PATH]'"
-    )
+    page = card.sources[0].page or "its authors"
+    return f"get it from {page} and put it, packed or not, in DATA_DIR/{card.name}/, or pass '{card.name}[source=PATH]'"
 
 
 def _read(card: Card, source: Source, paths: list[Path], data_dir: Path | None) -> Dataset:
+    if source.generated:
+        return toy()
     path = paths[0]
     match source.kind:
         case "voc07":
@@ -124,9 +144,11 @@ def _read(card: Card, source: Source, paths: list[Path], data_dir: Path | None) 
         case "pixels":
             dataset = from_pixels(card, source, path)
         case "published":
-            request = Request(path, source.variables, source.labels)
+            request = Request(path, source.variables or None, source.labels)
             dataset = read_path(request)
-            notes = [] if matches(path, source.files[0]) else [f"{path.name} differs from the pinned file of that name"]
+            notes = []
+            if source.files and not matches(path, source.files[0]):
+                notes.append(f"{path.name} differs from the pinned file of that name")
             if not source.layout_seen:
                 views = " and ".join(f"{a} as {b}" for a, b in zip(source.variables, card.views, strict=True))
                 notes.append(f"{path.name}: reading {views} is unverified; only the counts were checked")

@@ -1,16 +1,13 @@
 """Where a card's files lie: the user's data folder, which is only read, and the cache."""
 
 import os
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from benchmark.datasets.card import Card, Source
 
-BUNDLED = Path(__file__).parent / "bundled" / "handwritten.npz"
+BUNDLED = Path(__file__).parent / "bundled"
 
 
 def cache_folder() -> Path:
@@ -30,22 +27,10 @@ def find(card: Card, pattern: str, data_dir: Path | None) -> list[Path]:
 
 def locate(card: Card, source: Source, data_dir: Path | None) -> list[Path]:
     """The source's files, or nothing unless all are there."""
-    if source.kind == "bundled":
-        return [BUNDLED]
+    if source.bundled:
+        return [BUNDLED / source.bundled]
     for pattern in source.supplied:
         if found := find(card, pattern, data_dir):
             return found
     pinned = [find(card, pin.name, data_dir) for pin in source.files]
     return [found[0] for found in pinned] if all(pinned) else []
-
-
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

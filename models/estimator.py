@@ -57,14 +57,20 @@ class Estimator(BaseEstimator):
             raise ValueError(f"{cls.title} has no recipe {recipe!r}; it has {', '.join(cls.recipes())}")
         return cls(**cls.recipes()[recipe] | parameters)
 
+    @classmethod
+    def space(cls, recipe: str, view_names: Sequence[str]) -> dict[str, Any]:
+        """What a sweep searches, in a suite that runs this recipe on these views."""
+        return cls.search_space
+
     def check(self, shapes: Shapes) -> None:
         """Raise ValueError if the parameters are invalid, or unfit for views of these shapes. Trains nothing."""
         hints = get_type_hints(type(self), include_extras=True)
-        for name, value in ((field.name, getattr(self, field.name, field.default)) for field in fields(self)):
+        for field in fields(self):
+            name = field.name
+            value = getattr(self, name, field.default)
+            native = value.item() if isinstance(value, np.generic) else value
             try:
-                TypeAdapter(hints.get(name, Any)).validate_python(
-                    value.item() if isinstance(value, np.generic) else value
-                )
+                TypeAdapter(hints.get(name, Any)).validate_python(native)
             except ValidationError as error:
                 raise ValueError(f"{name}={value!r}: {error.errors()[0]['msg'].lower()}") from None
         if len(shapes) < 2:
@@ -91,6 +97,14 @@ class Method(Estimator):
 
     def fit_transform(self, views: Views, y: object = None) -> np.ndarray:
         return self.fit(views).embedding_
+
+    def stack_size(self, shapes: Shapes, device: str) -> int:
+        """How many seeds gain from being fitted in one call of `fit_seeds`."""
+        return 1
+
+    def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
+        """A fitted copy for each seed."""
+        return [self._for_seed(seed).fit(views) for seed in seeds]
 
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
         """Learn from the scaled views, and return their representation."""

@@ -68,7 +68,8 @@ class Neural(Method):
 
         from benchmark.models.core.training import train
 
-        network, copies = self._network([view.shape[1] for view in views], seeds), list(map(self._for_seed, seeds))
+        network = self._network([view.shape[1] for view in views], seeds)
+        copies = [self._for_seed(seed) for seed in seeds]
         try:
             network.hold(views, self.device_, self.precision_)
             train(network)

@@ -11,8 +11,8 @@ from tabulate import tabulate
 
 from benchmark.datasets import load
 from benchmark.protocols.clustering import score_representation
+from benchmark.records.manifest import runs_in
 from benchmark.records.store import Store
-from benchmark.tables.files import runs_in
 from benchmark.tables.published import published
 
 if __name__ == "__main__":

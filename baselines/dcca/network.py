@@ -34,20 +34,20 @@ def correlation(codes: list[Tensor], share: Tensor, ridge: float) -> Tensor:
 class DCCANetwork(Network):
     capturable = False  # svdvals waits for the GPU
 
-    def __init__(self, recipe: "DCCA", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: "DCCA", widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
-        self.recipe = recipe
-        self.sizes = [[width, *recipe.hidden, recipe.n_components] for width in widths]
+        self.method = method
+        self.sizes = [[width, *method.hidden, method.n_components] for width in widths]
         self.encoders = nn.ModuleList(MLP(sizes, "sigmoid", self.generators, squash=False) for sizes in self.sizes)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.optimizer = self.adam(self.parameters(), self.recipe.learning_rate, self.recipe.weight_decay)
+        self.optimizer = self.adam(self.parameters(), self.method.learning_rate, self.method.weight_decay)
         return self.optimizer
 
     def schedule(self) -> Iterator[Batch]:
         n = len(self.views[0])
-        size = self.recipe.batch_rows(n)
-        return self.batches(self.step, size, self.recipe.epochs * ceil(n / size))
+        size = self.method.batch_rows(n)
+        return self.batches(self.step, size, self.method.epochs * ceil(n / size))
 
     def step(self, rows: Tensor, share: Tensor) -> Tensor:
         views = self.gather(rows)
@@ -56,7 +56,7 @@ class DCCANetwork(Network):
         return loss
 
     def loss(self, codes: list[Tensor], views: list[Tensor], share: Tensor) -> Tensor:
-        return -correlation(codes, share, self.recipe.ridge)
+        return -correlation(codes, share, self.method.ridge)
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
         return [encoder(view) for encoder, view in zip(self.encoders, views, strict=True)]

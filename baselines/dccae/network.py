@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 
 class DCCAENetwork(DCCANetwork):
-    def __init__(self, recipe: "DCCAE", widths: list[int], seeds: list[int]) -> None:
-        super().__init__(recipe, widths, seeds)
-        self.lam = recipe.lam
+    def __init__(self, method: "DCCAE", widths: list[int], seeds: list[int]) -> None:
+        super().__init__(method, widths, seeds)
+        self.lam = method.lam
         self.decoders = nn.ModuleList(MLP(sizes[::-1], "sigmoid", self.generators) for sizes in self.sizes)
 
     def loss(self, codes: list[Tensor], views: list[Tensor], share: Tensor) -> Tensor:

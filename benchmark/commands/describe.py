@@ -7,7 +7,7 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmark.datasets import Dataset
-from benchmark.methods.registry import BUILT_IN, SET_BY_THE_RUN, Blueprint
+from benchmark.methods.registry import BUILT_IN, find
 from benchmark.models.core.scaling import automatic
 
 SCALINGS = {"minmax": "each feature to [0, 1]", "tfidf": "log(1 + x) × idf, then unit-length rows"}
@@ -16,9 +16,8 @@ SCALINGS = {"minmax": "each feature to [0, 1]", "tfidf": "log(1 + x) × idf, the
 def methods_text() -> str:
     parts = []
     for name in BUILT_IN:
-        blueprint = Blueprint(name)
-        defaults = {key: value for key, value in blueprint.defaults().items() if key not in SET_BY_THE_RUN}
-        shown = {key: list(value) if isinstance(value, tuple) else value for key, value in defaults.items()}
+        blueprint = find(name)
+        shown = blueprint.every_parameter
         lines = [
             blueprint.cls.citation,
             "parameters: " + ", ".join(f"{key}={value}".replace(" ", "") for key, value in shown.items()),
@@ -26,7 +25,8 @@ def methods_text() -> str:
             "searched: " + (", ".join(blueprint.cls.search_space) or "nothing"),
         ]
         body = [textwrap.fill(line, 110, initial_indent="    ", subsequent_indent="        ") for line in lines]
-        parts.append("\n".join([f"{name}: {blueprint.title}{' (for --suite voc)' * blueprint.supervised}", *body]))
+        remark = " (for --suite voc)" if blueprint.traits.supervised else ""
+        parts.append("\n".join([f"{name}: {blueprint.traits.title}{remark}", *body]))
     return "\n\n".join(parts)
 
 
@@ -51,9 +51,8 @@ def facts_text(found: dict[str, Any]) -> str:
     labels = f"{found['n_classes']} classes" if found["n_classes"] else "no labels"
     if sizes := found["class_sizes"]:
         labels += f" of {min(sizes):,} to {max(sizes):,} samples"
-    title = (
-        f"{found['name']} ({found['source']}{', rebuilt' * found['rebuilt']}): {found['n_samples']:,} samples, {labels}"
-    )
+    source = f"{found['source']}, rebuilt" if found["rebuilt"] else found["source"]
+    title = f"{found['name']} ({source}): {found['n_samples']:,} samples, {labels}"
     scalings = [f"{kind}: {SCALINGS[kind]}" for kind in found["scaling"]]
     views = zip(found["view_names"], found["view_dims"], scalings, strict=True)
     return f"{title}\n\n{tabulate(views, ['View', 'Features', 'Scaling by auto'], disable_numparse=True)}"

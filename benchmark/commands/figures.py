@@ -6,20 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmark.commands.session import open_session
-from benchmark.commands.sweep import check_seeds
+from benchmark.commands.session import Session, open_session
 from benchmark.datasets import Dataset
-from benchmark.engine.rows import row_of
-from benchmark.methods.recipes import Recipe
+from benchmark.methods.registry import read_spec
 from benchmark.plots import gallery
 from benchmark.plots.tsne import add_maps
-from benchmark.records.manifest import Manifest, Row, latest, manifest_path, save
+from benchmark.records.manifest import Manifest, Row, latest, lock, manifest_path, save
+from benchmark.specs import as_list
 from benchmark.studies.cells import Cell, plan
-from benchmark.studies.selection import Given, Shelf
-from benchmark.studies.suites import SUITES
-from benchmark.tables import files as outputs
+from benchmark.studies.choices import Recipe
+from benchmark.studies.selection import Given, Loader
+from benchmark.studies.suites import SUITES, check_seeds
 
-CLUSTERING, TOY = SUITES["clustering"], SUITES["toy"]
+CLUSTERING = SUITES["clustering"]
+TOY = SUITES["toy"]
 LAMBDAS = [step / 10 for step in range(1, 11)]  # Figure 3a of the AE²-Nets paper
 
 
@@ -39,32 +39,26 @@ def figures(
     `attrs["problems"]` of the result lists the failed fits and dead workers, and is empty if all went well.
     """
     check_seeds(seeds)
-    out, shelf = Path(out).expanduser(), Shelf(data_dir, download)
-    named = [datasets] if isinstance(datasets, str | Path | Dataset) else datasets or []
-    tabled = [row for run in latest(out).values() if SUITES[run.suite].task == "clustering" for row in run.rows]
-    cards = list(dict.fromkeys(row.data.name for row in tabled if row.data.has_card))
-    usual = replace(
-        CLUSTERING, datasets=list(dict.fromkeys(["handwritten", *cards])) if tabled else CLUSTERING.datasets
-    )
+    out = Path(out).expanduser()
+    loader = Loader(data_dir, download)
+    runs = [run for run in latest(out).values() if SUITES[run.suite].protocol is CLUSTERING.protocol]
+    tabled = [row for run in runs for row in run.rows]
+    known = [row for row in gallery.examples(out) if any(row.parameters == other.parameters for other in tabled)]
     with open_session(out, device, workers, scheduler, mlflow=False) as session:
-        found, toy = shelf.for_suites([usual], named, strict=False)[usual.name], shelf.get("toy")
-        known = [row for row in gallery.examples(out) if any(row.parameters == other.parameters for other in tabled)]
-        digits = _as_tabled(shelf.get("handwritten"), known)
-        problems: list[str] = []
-        for name, suite, count, cells in (
-            (gallery.EXAMPLES, CLUSTERING, 1, [_as_tabled(dataset, known) for dataset in found]),
-            (gallery.SIGNALS, TOY, 1, [plan(spec, toy, TOY) for spec in TOY.methods]),
-            (gallery.LAMBDAS, CLUSTERING, seeds, [_with_lambda(digits, value) for value in LAMBDAS]),
-        ):
-            works = session.runner.complete([(cell, range(count)) for cell in cells])
-            rows = [row_of(cell, work, suite) for cell, work in zip(cells, works, strict=True)]
-            command = f"python -m benchmark figures --seeds {seeds}"
-            save(Manifest(suite.name, list(range(count)), command, rows), manifest_path(out, name))
-            problems += [f"{r.method} failed on {r.data.name}: {why}" for r in rows for why in set(r.failures.values())]
+        found = _datasets(as_list(datasets), tabled, loader)
+        examples = [_as_tabled(dataset, known) for dataset in found]
+        signals = [plan(read_spec(spec), loader.get("toy"), TOY) for spec in TOY.methods]
+        digits = _as_tabled(loader.get("handwritten"), known)
+        lambdas = [_with_lambda(digits, value) for value in LAMBDAS]
+        for cell in examples:
+            cell.check()
+        problems = _fit(gallery.EXAMPLES, examples, 1, session)
+        problems += _fit(gallery.SIGNALS, signals, 1, session)
+        problems += _fit(gallery.LAMBDAS, lambdas, seeds, session)
         for row in gallery.examples(out):
             for dataset in found:
-                add_maps(session.runner.store, row, dataset)
-        with outputs.lock(out):
+                add_maps(session.scheduler.store, row, dataset)
+        with lock(out):
             records = [(each.kind, each.data.name, each.path(out)) for each in gallery.draw_all(out)]
         print(*(path for *_, path in records), sep="\n", flush=True)
     frame = pd.DataFrame(records, columns=["kind", "dataset", "path"])
@@ -72,11 +66,26 @@ def figures(
     return frame
 
 
+def _datasets(named: list[Given], tabled: list[Row], loader: Loader) -> list[Dataset]:
+    """The named ones, or else handwritten and the cards that were run."""
+    cards = dict.fromkeys(["handwritten", *(row.data.name for row in tabled if row.data.has_card)])
+    suite = replace(CLUSTERING, datasets=list(cards)) if tabled else CLUSTERING
+    return loader.for_suites([suite], named, strict=False)[suite.name]
+
+
+def _fit(name: str, cells: list[Cell], seeds: int, session: Session) -> list[str]:
+    """Save the cells' rows under that name, and return their failures."""
+    rows = session.scheduler.complete([(cell, range(seeds)) for cell in cells])
+    command = f"python -m benchmark figures --seeds {seeds}"
+    save(Manifest(cells[0].suite.name, list(range(seeds)), command, rows), manifest_path(session.out, name))
+    return [line for row in rows for line in row.failure_lines()]
+
+
 def _as_tabled(dataset: Dataset, rows: list[Row]) -> Cell:
     """AE²-Nets with the parameters that it has in the tables, which may have been tuned."""
     recipes = (Recipe(row.parameters, row.choice) for row in rows if row.data.digest == dataset.digest)
-    return plan("ae2nets", dataset, CLUSTERING, next(recipes, None))
+    return plan(read_spec("ae2nets"), dataset, CLUSTERING, next(recipes, None))
 
 
 def _with_lambda(cell: Cell, value: float) -> Cell:
-    return plan(f"ae2nets[lam={value}]", cell.dataset, CLUSTERING, Recipe(cell.parameters, cell.choice))
+    return plan(read_spec(f"ae2nets[lam={value}]"), cell.dataset, CLUSTERING, Recipe(cell.parameters, cell.choice))

@@ -3,20 +3,20 @@
 from base64 import b64encode
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from benchmark.atomic import write_text
 from benchmark.datasets import DataMissing
 from benchmark.messages import say
 from benchmark.plots import gallery
 from benchmark.plots.tsne import add_maps, stored_maps
-from benchmark.records.manifest import Manifest, sweeps
+from benchmark.records.manifest import Manifest, lock, runs_in, sweeps
 from benchmark.records.store import Store
-from benchmark.studies.selection import Shelf
-from benchmark.tables import comparison, significance
-from benchmark.tables import files as outputs
-from benchmark.tables import layouts as tables
-from benchmark.tables.published import DOUBTS
+from benchmark.studies.selection import Loader
+from benchmark.studies.suites import SUITES
+from benchmark.tables import comparison, files, layouts, significance
 from benchmark.tracking.tracker import Tracker
 
 TEMPLATE = Path(__file__).with_name("report.html.jinja")
@@ -30,36 +30,18 @@ def report(
     Nothing is trained. With `data_dir`, the datasets are read and the missing t-SNE maps are computed.
     """
     out = Path(out).expanduser()
-    outputs.runs_in(out)  # before the lock, which would create the folder
+    runs_in(out)  # before the lock, which would create the folder
     if data_dir:
-        _add_maps(out, Shelf(data_dir))
-    with outputs.lock(out):
-        runs, sections = list(outputs.runs_in(out).values()), []
-        for run in runs:
-            main, papers = significance.marked_table(run) if marks else tables.table(run), significance.papers_rows(run)
-            outputs.write_tables(out, run, main)
-            sections.append(
-                {
-                    "run": run,
-                    "table": main,
-                    "leads": significance.table(run),
-                    "papers_leads": significance.table(papers) if papers != run else None,
-                    "comparison": comparison.table(run),
-                }
-            )
-        outputs.write_scores(out, runs)
-        outputs.write_typeset(out / "tables" / "comparison", list(filter(None, map(comparison.table, runs))))
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-        page = environment.from_string(TEMPLATE.read_text("utf-8")).render(
-            sections=sections,
-            tally=comparison.tally(runs),
-            doubts=DOUBTS.values(),
-            captions=gallery.CAPTIONS,
-            pictures=gallery.draw_all(out),
-            encoded=lambda picture: b64encode(picture.path(out).read_bytes()).decode(),
-            environments=_environments,
-        )
-        outputs.write_text(out / "report.html", page)
+        _add_maps(out, Loader(data_dir))
+    with lock(out):
+        runs = list(runs_in(out).values())
+        sections = [_section(run, marks) for run in runs]
+        for section in sections:
+            files.write_tables(out, section["run"], section["table"])
+        files.write_scores(out, runs)
+        comparisons = [section["comparison"] for section in sections if section["comparison"]]
+        files.write_typeset(out / "tables" / "comparison", comparisons)
+        write_text(out / "report.html", _page(out, sections, gallery.draw_all(out)))
     with closing(Tracker(out, mlflow)) as tracker:
         for run in runs:
             tracker.suite(run)
@@ -68,12 +50,36 @@ def report(
     return out / "report.html"
 
 
-def _add_maps(out: Path, shelf: Shelf) -> None:
+def _section(run: Manifest, marks: bool) -> dict[str, Any]:
+    papers = significance.papers_rows(run)
+    return {
+        "run": run,
+        "title": SUITES[run.suite].title,
+        "table": significance.marked_table(run) if marks else layouts.table(run),
+        "leads": significance.table(run),
+        "papers_leads": significance.table(papers) if papers != run else None,
+        "comparison": comparison.table(run),
+    }
+
+
+def _page(out: Path, sections: list[dict[str, Any]], pictures: list[gallery.Picture]) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(TEMPLATE.read_text("utf-8")).render(
+        sections=sections,
+        tally=comparison.tally([section["run"] for section in sections]),
+        captions=gallery.CAPTIONS,
+        pictures=pictures,
+        encoded=lambda picture: b64encode(picture.path(out).read_bytes()).decode(),
+        environments=_environments,
+    )
+
+
+def _add_maps(out: Path, loader: Loader) -> None:
     store = Store(out)
     for row in gallery.examples(out):
         if row.data.has_card and store.fits(row.fit_key) and not stored_maps(store, row):
             try:
-                add_maps(store, row, shelf.get(row.data.name))
+                add_maps(store, row, loader.get(row.data.name))
             except DataMissing as missing:
                 say(f"No t-SNE: {missing}")
 

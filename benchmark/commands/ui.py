@@ -14,7 +14,8 @@ from urllib.parse import urlencode
 import psutil
 
 from benchmark.messages import UsageError, say
-from benchmark.tracking.tracker import DEFAULTS, sqlite_uri
+from benchmark.tracking.addresses import sqlite_uri
+from benchmark.tracking.tracker import DEFAULTS
 
 HOST = "127.0.0.1"
 # By default MLflow starts four servers and a job runner, which take six times the memory.

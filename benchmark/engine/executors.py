@@ -26,10 +26,10 @@ class Executor(Protocol):
     def device(self) -> str:
         """What `--device` means on the workers."""
 
-    def has_room(self, lane: str) -> bool:
-        """Whether to submit another job for the lane, which is a device. Raises if no job can ever finish."""
+    def has_room(self, device: str) -> bool:
+        """Whether to submit another job for that device. Raises if no job can ever finish."""
 
-    def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future: ...
+    def submit(self, device: str, function: Callable[..., Any], *arguments: Any) -> Future: ...
 
     def share(self, key: str, value: Any) -> Any:
         """What to pass to `submit` in place of a value that many jobs need."""
@@ -59,17 +59,17 @@ class Local:
         self.asked = device
         workers = workers or max(1, min(joblib.cpu_count(), psutil.virtual_memory().total // WORKER_BYTES))
         sizes = {"cpu": workers, "cuda": min(workers, GPU_WORKERS)}
-        self.workers = {lane: [Worker() for _ in range(size)] for lane, size in sizes.items()}
+        self.workers = {device: [Worker() for _ in range(size)] for device, size in sizes.items()}
 
     @cached_property
     def device(self) -> str:
         return pick_device(self.asked)
 
-    def has_room(self, lane: str) -> bool:
-        return any(worker.idle for worker in self.workers[lane])
+    def has_room(self, device: str) -> bool:
+        return any(worker.idle for worker in self.workers[device])
 
-    def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future:
-        return next(worker for worker in self.workers[lane] if worker.idle).submit(function, *arguments)
+    def submit(self, device: str, function: Callable[..., Any], *arguments: Any) -> Future:
+        return next(worker for worker in self.workers[device] if worker.idle).submit(function, *arguments)
 
     def share(self, key: str, value: Any) -> Any:
         return value
@@ -114,7 +114,7 @@ class Cluster:
             self.has_room("cpu")
         return str(job.result())
 
-    def has_room(self, lane: str) -> bool:
+    def has_room(self, device: str) -> bool:
         with self._connected():
             threads = sum(self.client.sync(self.client.scheduler.ncores, callback_timeout=SCHEDULER_PATIENCE).values())
         if self.threads and not threads:
@@ -122,7 +122,7 @@ class Cluster:
         self.threads, self.running = threads, [job for job in self.running if not job.done()]
         return len(self.running) < 2 * max(1, threads)
 
-    def submit(self, lane: str, function: Callable[..., Any], *arguments: Any) -> Future:
+    def submit(self, device: str, function: Callable[..., Any], *arguments: Any) -> Future:
         with self._connected():
             self.running.append(self.executor.submit(function, *arguments))
         return self.running[-1]

@@ -17,27 +17,36 @@ class Search:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        samplers = optuna.samplers
-        made = samplers.TPESampler(seed=seed, n_startup_trials=7) if sampler == "tpe" else samplers.RandomSampler(seed)
+        if sampler == "tpe":
+            made: Any = optuna.samplers.TPESampler(seed=seed, n_startup_trials=7)
+        else:
+            made = optuna.samplers.RandomSampler(seed)
         self.study = optuna.create_study(direction="maximize", sampler=made)
-        self.space, self.start = {name: _plain(name, space[name]) for name in sorted(space)}, start
+        self.start = start
+        self.space = {name: _plain(name, space[name]) for name in sorted(space)}
         self.distributions = {name: _distribution(name, values) for name, values in self.space.items()}
         self.round = TPE_ROUND if sampler == "tpe" else None
-        self.asked: list[Any] = []
+        self.asked: list[Any] = []  # Optuna's trials; None for the untuned method
+        self.drawn: list[dict[str, Any]] = []  # their parameters
 
     def ask(self, budget: int) -> list[dict[str, Any]]:
         """The parameters of the next trials, which may run side by side."""
-        done, budget = len(self.asked), budget if self.space else 1
-        count = min(self.round or budget, budget - done)
-        self.asked += [self.study.ask(self.distributions) if done + step else None for step in range(count)]
-        return [self._parameters(trial.params if trial else {}) for trial in self.asked[done:]]
+        done = len(self.asked)
+        for number in range(done, min(done + (self.round or budget), budget)):
+            trial = self.study.ask(self.distributions) if number else None
+            self.asked.append(trial)
+            self.drawn.append(self._parameters(trial.params if trial else {}))
+        return self.drawn[done:]
 
     def tell(self, number: int, value: float) -> None:
         """NaN marks a trial that failed."""
         from optuna.trial import TrialState
 
-        if trial := self.asked[number]:
-            self.study.tell(trial, state=TrialState.FAIL) if math.isnan(value) else self.study.tell(trial, value)
+        trial = self.asked[number]
+        if trial and math.isnan(value):
+            self.study.tell(trial, state=TrialState.FAIL)
+        elif trial:
+            self.study.tell(trial, value)
 
     def _parameters(self, drawn: dict[str, Any]) -> dict[str, Any]:
         parameters = copy.deepcopy(self.start)

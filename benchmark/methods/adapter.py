@@ -1,110 +1,194 @@
-"""Fits one method for a few seeds, on a worker."""
+"""Turns a user's class into one of our estimators: how it is built, seeded and fed, and what its output means.
 
-import random
-import sys
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+Every command, `benchmark.method`, the shared checks and the AP table reach a user's class through here.
+"""
+
+import copy
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
-from benchmark.baselines.classifiers.classifier import Classifier
-from benchmark.methods.on_representation import OnRepresentation
-from benchmark.datasets.dataset import Dataset
-from benchmark.methods.registry import Blueprint
+from benchmark.methods.seeding import seeded
+from benchmark.methods.traits import is_open, named_parameters, signatures, stacks
+from benchmark.models.core.limits import check_size
 from benchmark.models.core.scaling import Scaler
-from benchmark.models.estimator import Estimator
+from benchmark.models.estimator import Estimator, Shapes, Views, checked
+
+SEED_NAMES = ("random_state", "seed")
 
 
-@dataclass(frozen=True)
-class Fit:
-    output: np.ndarray  # the representation; in the ranking task, the test rows' scores, (Cs, rows, classes)
-    history: np.ndarray  # the objective during training; may be empty
-    details: dict[str, Any]
-    seconds: float  # of training; a stack's time is shared among its seeds
+def _offers(name: str) -> Callable[["Adapter"], bool]:
+    return lambda adapter: hasattr(adapter._method, name)
 
 
-def fit(blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
-    if blueprint.stacks and not blueprint.plugin and "device" in blueprint.defaults():
-        import benchmark.models.core.training  # noqa: F401 - loading Lightning is not training time
-    start = time.perf_counter()
-    if dataset.train is not None:
-        fitted = [_classify(blueprint, dataset, seed, device) for seed in seeds]
-    elif blueprint.stacks:
-        stack = blueprint.build(seeds[0], device=device).fit_seeds(_inputs(blueprint, dataset.views), seeds)
-        fitted = [(estimator, estimator.embedding_) for estimator in stack]
-    else:
-        estimators = (_seeded(blueprint, seed, device) for seed in seeds)
-        fitted = [(estimator, estimator.fit_transform(_inputs(blueprint, dataset.views))) for estimator in estimators]
-    seconds = (time.perf_counter() - start) / len(seeds)
-    return [_record(estimator, output, seconds) for estimator, output in fitted]
+class Adapter:
+    """`method` is a class or an unfitted instance. Each fit builds a new instance, whose attributes show through."""
+
+    _method: Any
+    _parameters: dict[str, Any]
+    instance_: Any
+    scalers_: list[Scaler]
+
+    def __init__(self, method: Any, /, **parameters: Any) -> None:
+        self._method = method
+        self._parameters = {}
+        self.set_params(**parameters)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"random_state": None} | self._named() | self._parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """`seed` and `random_state` are two names for the seed, unless both are given."""
+        if "seed" in parameters:
+            parameters.setdefault("random_state", parameters.pop("seed"))
+        self._parameters = self._parameters | parameters
+        return self
+
+    def check(self, shapes: Shapes) -> None:
+        """Raise if the class refuses its parameters, or cannot take views of these shapes. Trains nothing."""
+        instance = self._build()
+        if isinstance(instance, Estimator):
+            instance.check(shapes)
+        else:
+            check_size(self._cls.__name__, shapes)
+
+    def fit(self, views: Views, y: Any = None) -> Self:
+        """Only a classifier is shown `y`. Any other class is told at most how many classes there are."""
+        if not hasattr(self._method, "decision_function"):
+            self.fit_transform(views, y)
+            return self
+        with seeded(self._seed):
+            self.instance_ = self._build(y)
+            self.instance_.fit(self._fit_inputs(views), np.array(y))
+        return self
+
+    @available_if(_offers("fit_transform"))
+    def fit_transform(self, views: Views, y: Any = None) -> np.ndarray:
+        with seeded(self._seed):
+            self.instance_ = self._build(y)
+            self.embedding_ = as_array(self.instance_.fit_transform(self._fit_inputs(views)))
+        return self.embedding_
+
+    @available_if(_offers("transform"))
+    def transform(self, views: Views) -> np.ndarray:
+        return self._apply("transform", views)
+
+    @available_if(_offers("decision_function"))
+    def decision_function(self, views: Views) -> np.ndarray:
+        return self._apply("decision_function", views)
+
+    def stack_size(self, shapes: Shapes, device: str) -> int:
+        return int(self._build().stack_size(shapes, device)) if stacks(self._cls) else 1
+
+    def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
+        """A fitted copy for each seed."""
+        copies = [copy.copy(self).set_params(random_state=seed) for seed in seeds]
+        if not stacks(self._cls):
+            for each in copies:
+                each.fit_transform(views)
+            return copies
+        first = copies[0]
+        with seeded(seeds[0]):
+            first.instance_ = first._build()
+            instances = first.instance_.fit_seeds(first._fit_inputs(views), seeds)
+        for each, instance in zip(copies, instances, strict=True):
+            each.instance_ = instance
+            each.scalers_ = first.scalers_
+            each.embedding_ = as_array(instance.embedding_)
+        return copies
+
+    @property
+    def _cls(self) -> type:
+        return self._method if inspect.isclass(self._method) else type(self._method)
+
+    @property
+    def _seed(self) -> int | None:
+        return self._parameters.get("random_state")
+
+    def _named(self) -> dict[str, Any]:
+        """The parameters that the class names, with their values in the class or the instance."""
+        named = named_parameters(self._cls)
+        if inspect.isclass(self._method):
+            return named
+        held = {name: getattr(self._method, name) for name in (*SEED_NAMES, "scaling") if hasattr(self._method, name)}
+        return {name: getattr(self._method, name, default) for name, default in named.items()} | held
+
+    def _build(self, y: Any = None) -> Any:
+        named = self._named()
+        given = {name: value for name, value in self._parameters.items() if name != "random_state"}
+        if y is not None and "n_classes" in named:
+            given.setdefault("n_classes", np.shape(y)[1] if np.ndim(y) == 2 else len(np.unique(y)))
+        seed_names = [] if self._seed is None else self._seed_names(named)
+        given |= dict.fromkeys(seed_names, self._seed)
+        if inspect.isclass(self._method):
+            instance = self._method(**copy.deepcopy(given))
+        else:
+            instance = copy.deepcopy(self._method)
+            vars(instance).update(given)
+        if self._seed is not None and not seed_names and hasattr(instance, "__dict__"):
+            vars(instance)["random_state"] = self._seed
+        return instance
+
+    def _seed_names(self, named: dict[str, Any]) -> list[str]:
+        if names := [name for name in SEED_NAMES if name in named]:
+            return names
+        # Keywords that go to no parent cannot be refused.
+        keeps_keywords = [is_open(signature) for signature in signatures(self._cls)] == [True]
+        return ["random_state"] if keeps_keywords else []
+
+    def _fit_inputs(self, views: Views) -> list[Any]:
+        """A subclass of ours scales for itself. Any other gets dense copies, scaled unless it has `scaling`."""
+        if isinstance(self.instance_, Estimator):
+            self.scalers_ = []
+        else:
+            own_scaling = "scaling" in self._named()
+            self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in checked(views)]
+        return self._inputs(views)
+
+    def _inputs(self, views: Views) -> list[Any]:
+        if not self.scalers_:
+            return list(views)
+        return [scaler.transform(view) for scaler, view in zip(self.scalers_, checked(views), strict=True)]
+
+    def _apply(self, name: str, views: Views) -> np.ndarray:
+        if "instance_" not in vars(self):
+            raise NotFittedError(f"{self._cls.__name__} is not fitted yet")
+        return as_array(getattr(self.instance_, name)(self._inputs(views)))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "instance_":
+            raise AttributeError(name)
+        if "instance_" in vars(self) and hasattr(self.instance_, name):
+            return getattr(self.instance_, name)
+        if name in self.get_params():
+            return self.get_params()[name]
+        return getattr(self._method, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_") or name.endswith("_"):
+            super().__setattr__(name, value)
+        else:
+            self.set_params(**{name: value})
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(self._method, **copy.deepcopy(self._parameters))
+
+    def __repr__(self) -> str:
+        given = "".join(f", {name}={value!r}" for name, value in self._parameters.items())
+        return f"Adapter({self._cls.__name__}{given})"
 
 
-def flaw(output: np.ndarray, dataset: Dataset) -> str | None:
-    """Why an output cannot be scored."""
-    if dataset.train is not None:
-        if output.shape[1:] != (wanted := np.asarray(dataset.labels)[~dataset.train].shape):
-            return f"it returned scores of shape {output.shape[1:]}, not {wanted}"
-    elif output.ndim != 2 or len(output) != dataset.n_samples or not output.size:
-        return f"it returned shape {output.shape}, not a matrix of {dataset.n_samples} rows"
-    return None if np.isfinite(output).all() else "it returned NaN or infinity"
-
-
-def _classify(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) -> tuple[Any, Any]:
-    train = np.asarray(dataset.train)
-    seen, unseen = ([view[rows] for view in dataset.views] for rows in (train, ~train))
-    labels, estimator = np.asarray(dataset.labels)[train], _seeded(blueprint, seed, device)
-    if not blueprint.supervised:
-        estimator = OnRepresentation(method=estimator, view_names=dataset.view_names)
-    if isinstance(estimator, Classifier):
-        return estimator, estimator.fit(seen, labels).decision_function(unseen)
-    # A user's plain classifier is fitted anew for each C, which it gets if its constructor names it.
-    seen, unseen, scores = _inputs(blueprint, seen), _inputs(blueprint, unseen, seen), []
-    for C in Classifier.Cs if "C" in blueprint.defaults().keys() - blueprint.parameters.keys() else [None]:
-        estimator = _seeded(blueprint, seed, device, **{"C": C} if C else {})
-        estimator.fit([view.copy() for view in seen], labels.copy())
-        scores.append(as_array(estimator.decision_function([view.copy() for view in unseen])))
-    return estimator, scores
-
-
-def _seeded(blueprint: Blueprint, seed: int, device: str, **context: Any) -> Any:
-    if blueprint.plugin:
-        blueprint.plugin.module()
-        if any(b"torch" in source for _, source in blueprint.plugin.files):
-            import torch  # noqa: F401 - now, in case the user's code imports it only inside its fit
-        seed_globals(seed)
-    return blueprint.build(seed, device=device, **context)
-
-
-def seed_globals(seed: int) -> None:
-    """Research code often draws from the global generators."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
-
-
-def _inputs(blueprint: Blueprint, views: Sequence[Any], training: Sequence[Any] | None = None) -> list[Any]:
-    """Ours take raw views. A user's class gets dense copies, scaled by `auto` unless it has a `scaling` parameter."""
-    if issubclass(blueprint.cls, Estimator):
-        return list(views)
-    scaler = Scaler("none" if "scaling" in blueprint.defaults() else "auto")
-    return [scaler.fit(seen).transform(view) for seen, view in zip(training or views, views, strict=True)]
-
-
-def _record(estimator: Any, output: Any, seconds: float) -> Fit:
-    learner = getattr(estimator, "method_", estimator) if isinstance(estimator, Classifier) else estimator
-    details = dict(estimator.details_) if isinstance(estimator, Classifier) else {}
-    if isinstance(learner, Estimator):
-        names = [name for name in ("blocks", "device", "precision") if hasattr(learner, f"{name}_")]
-        details |= {name: getattr(learner, f"{name}_") for name in names}
-    try:
-        history = as_array(getattr(learner, "history_", [])).astype(np.float32).ravel()
-    except (TypeError, ValueError):  # a user's attribute of that name may hold anything
-        history = np.empty(0, np.float32)
-    return Fit(as_array(output), history, details, seconds)
+def adapted(method: Any) -> Any:
+    """A new, unfitted estimator for a class or an instance, ours or a user's."""
+    cls = method if inspect.isclass(method) else type(method)
+    if cls.__module__.startswith("benchmark."):
+        return method() if inspect.isclass(method) else copy.deepcopy(method)
+    return Adapter(method)
 
 
 def as_array(output: Any) -> np.ndarray:
@@ -112,4 +196,4 @@ def as_array(output: Any) -> np.ndarray:
     if hasattr(output, "detach"):
         output = output.detach().cpu().float()
     array = np.asarray(output.toarray() if sparse.issparse(output) else output)
-    return array if array.dtype == np.float32 else array.astype(float, casting="same_kind")
+    return array if array.dtype == np.float32 else array.astype(float, casting="same_kind", copy=False)

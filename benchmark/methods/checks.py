@@ -1,7 +1,5 @@
 """The checks that every method passes, for use on your own class too."""
 
-import copy
-import inspect
 import pickle
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmark.methods.adapter import as_array, seed_globals
+from benchmark.methods.adapter import adapted
 
 ROWS, CLASSES = 90, 3
 LAYOUTS = {"two views": (12, 8), "three views, one of them narrow": (12, 8, 3), "more features than rows": (150, 100)}
@@ -20,8 +18,8 @@ def check_method(method: Any) -> None:
 
     It is fitted a few times on 90 rows of three well-separated classes, scaled to [0, 1].
     """
-    template = method() if inspect.isclass(method) else method
-    name = type(template).__name__
+    template = adapted(method)
+    name = _name(template)
     _require(hasattr(template, "fit_transform") or hasattr(template, "decision_function"), name, "has no fit_transform")
     for layout, widths in LAYOUTS.items():
         views, labels = _blobs(widths)
@@ -44,7 +42,7 @@ def check_method(method: Any) -> None:
 
 
 def _check_fitted(template: Any, fitted: Any, views: list[np.ndarray], width: int) -> None:
-    name = type(template).__name__
+    name = _name(template)
     if hasattr(template, "get_params"):
         before, after = (repr(clone(one).get_params() | {"random_state": 0, "seed": 0}) for one in (template, fitted))
         _require(before == after, name, "changes its parameters in fit")
@@ -60,19 +58,17 @@ def _check_fitted(template: Any, fitted: Any, views: list[np.ndarray], width: in
 
 
 def _fit(template: Any, views: list[np.ndarray], labels: np.ndarray) -> tuple[Any, np.ndarray]:
-    method = copy.deepcopy(template)
-    vars(method).update(dict.fromkeys(vars(method).keys() & {"seed"} | {"random_state"}, 0))
-    seed_globals(0)
+    method = clone(template).set_params(random_state=0)
     if hasattr(method, "decision_function"):
         method.fit(views, np.where(labels[:, None] == np.arange(CLASSES), 1, -1))
         return method, _apply(method, views)
-    return method, as_array(method.fit_transform(views))
+    return method, method.fit_transform(views, labels)
 
 
 def _apply(method: Any, views: list[np.ndarray]) -> np.ndarray:
     if not hasattr(method, "decision_function"):
-        return as_array(method.transform(views))
-    scores = as_array(method.decision_function(views))
+        return method.transform(views)
+    scores = method.decision_function(views)
     return scores[-1] if scores.ndim == 3 else scores
 
 
@@ -86,3 +82,7 @@ def _blobs(widths: tuple[int, ...]) -> tuple[list[np.ndarray], np.ndarray]:
 def _require(holds: Any, name: str, fault: str) -> None:
     if not holds:
         raise AssertionError(f"{name} {fault}")
+
+
+def _name(method: Any) -> str:
+    return str(getattr(method, "title", method))

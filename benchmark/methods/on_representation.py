@@ -3,7 +3,6 @@
 Ye, Wang, McGuinness, Guo and Gurrin, "Learning Multiple Views with Orthogonal Denoising Autoencoders", MMM 2016.
 """
 
-import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,8 +12,9 @@ from benchmark.baselines.classifiers.classifier import Classifier
 from benchmark.baselines.classifiers.descriptors import rooted
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
 from benchmark.baselines.svm import CITATION, SigmoidSVMs
-from benchmark.models.core.scaling import Scaler, View
-from benchmark.models.estimator import Estimator, Shapes
+from benchmark.methods.adapter import adapted
+from benchmark.models.core.scaling import View
+from benchmark.models.estimator import Shapes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -34,32 +34,26 @@ class OnRepresentation(Classifier):
         if missing := [name for name in ("fit_transform", "transform") if not hasattr(self.method, name)]:
             name = getattr(self.method, "title", type(self.method).__name__)
             raise ValueError(f"{name} has no {' or '.join(missing)}, which it needs to embed the test rows")
-        if isinstance(self.method, Estimator):
-            self.method.check(shapes)
+        adapted(self.method).check(shapes)
 
     def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
-        self.method_ = copy.deepcopy(self.method)
-        if self.random_state is not None and hasattr(self.method_, "random_state"):
-            self.method_.random_state = self.random_state
-        prepared = self._rooted(views)
-        self.scalers_ = [] if hasattr(self.method_, "scaling") else [Scaler("auto").fit(view) for view in prepared]
-        blocks = self._blocks(self.method_.fit_transform(self._scaled(prepared)), len(y))
+        self.method_ = adapted(self.method)
+        if self.random_state is not None:
+            self.method_.set_params(random_state=self.random_state)
+        blocks = self._blocks(self.method_.fit_transform(self._rooted(views)), len(y))
         self.svms_ = SigmoidSVMs(SigmoidKernel(blocks, ["code"] * len(blocks)), y, self.Cs)
         return {"blocks": [block.shape[1] for block in blocks]}
 
     def _decide(self, views: list[View]) -> np.ndarray:
-        return self.svms_(self._blocks(self.method_.transform(self._scaled(self._rooted(views))), views[0].shape[0]))
+        return self.svms_(self._blocks(self.method_.transform(self._rooted(views)), views[0].shape[0]))
 
     def _rooted(self, views: list[View]) -> list[View]:
         return [rooted(view, name) for view, name in zip(views, self.names_, strict=True)]
 
-    def _scaled(self, views: list[View]) -> list[View]:
-        """A method without a `scaling` of its own is given dense, scaled views."""
-        return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=False)] or views
-
     def _blocks(self, code: Any, rows: int) -> list[View]:
         """The representation, cut at the method's `blocks_` so that each block gets the same weight."""
-        code, name = np.asarray(code, np.float32), type(self.method_).__name__
+        code = np.asarray(code, np.float32)
+        name = type(getattr(self.method_, "instance_", self.method_)).__name__
         if code.ndim != 2 or len(code) != rows:
             raise ValueError(f"{name} must return a matrix of {rows} rows, and returned shape {code.shape}")
         if not np.isfinite(code).all():

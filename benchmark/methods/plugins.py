@@ -11,9 +11,7 @@ from types import ModuleType
 from typing import Self
 
 from benchmark.messages import UsageError, cause, is_sigterm
-from benchmark.records.fingerprints import fingerprint, imported_files, is_library
-
-OURS = [Path(__file__).parents[1], *(Path(__file__).parents[2] / name for name in ("models", "baselines", "datasets"))]
+from benchmark.methods.imports import is_users, users_imports
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Plugin:
     path: Path
     roots: tuple[Path, ...]  # where its imports are looked for
     files: tuple[tuple[Path, bytes], ...]  # it and its local imports, as they were when the run began
-    fingerprint: str
+    built_on: tuple[str, ...]  # the names that those files import from `benchmark`
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -35,12 +33,12 @@ class Plugin:
                 raise
             raise UsageError(f"{path.name} cannot be imported: {cause(error)}") from error
         starts = [path, *(package / "__init__.py" for package in _packages(path)[:-1])]
-        files = set().union(*map(imported_files, starts))
-        own = sorted(file for file in files if file == path or not _is_ours(file))
+        files, built_on = users_imports(starts)
         roots = [Path(root).resolve() for root in sys.path]  # the file may have added some
-        used = [root for root in roots if not is_library(root) and any(file.is_relative_to(root) for file in own)]
-        recipes = [recipe for file in files - set(own) for recipe in file.parent.glob("recipes.toml")]
-        return cls(path, tuple(used), tuple((file, file.read_bytes()) for file in own), fingerprint([*files, *recipes]))
+        used = [root for root in roots if any(file.is_relative_to(root) for file in files)]
+        return cls(
+            path, tuple(used), tuple((file, file.read_bytes()) for file in sorted(files)), tuple(sorted(built_on))
+        )
 
     def module(self) -> ModuleType:
         """From the user's own folder where it still holds these very files, or else from a copy of them."""
@@ -89,7 +87,7 @@ class _Loader:
     def unload(self) -> None:
         for name in set(sys.modules) - self.before if self.before else ():
             file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if file and Path(file).is_absolute() and not is_library(Path(file)) and not _is_ours(Path(file)):
+            if file and Path(file).is_absolute() and is_users(Path(file)):
                 del sys.modules[name]
         for root in map(str, self.roots):
             if root in sys.path:
@@ -101,10 +99,6 @@ def _packages(path: Path) -> list[Path]:
     """The packages that hold a file, from the outermost, and then the file."""
     inside = takewhile(lambda folder: (folder / "__init__.py").is_file() and folder.name.isidentifier(), path.parents)
     return [*reversed(list(inside)), path]
-
-
-def _is_ours(file: Path) -> bool:
-    return any(file.is_relative_to(folder) for folder in OURS)
 
 
 def _inside(folder: str, path: Path) -> Path:

@@ -1,62 +1,53 @@
-"""Recipes: a method's parameters, kept together with how they were chosen."""
+"""Recipe files: a method's parameters, kept together with how they were chosen."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmark.datasets.dataset import Dataset
-from benchmark.messages import UsageError, unknown
-from benchmark.methods.registry import Blueprint
-from benchmark.specs import parse, slug
-from benchmark.studies.suites import SUITES, Suite
+import tomli_w
+from pydantic import TypeAdapter
+
+from benchmark.atomic import write_text
+from benchmark.messages import UsageError
+from benchmark.methods.blueprint import Blueprint
+from benchmark.specs import slug
 
 SHIPPED = Path(__file__).parents[1] / "tuned"  # <dataset>/<method>.toml, as `run --tune` writes them
 FORMAT = 1
 
 
+@dataclass(frozen=True, kw_only=True)
+class SweepFacts:
+    command: str = ""
+    trials: int
+    sampler: str
+    seeds: list[int]
+    criterion: str
+    best_trial: int = 0
+    best_value: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFacts:
+    name: str
+    source: str = ""
+    rebuilt: bool = False
+    digest: str  # of the views
+
+
 @dataclass(frozen=True)
-class Recipe:
+class RecipeFile:
     parameters: dict[str, Any]
-    choice: str  # how they were chosen, as a caption puts it
-    label: str = ""  # of a file, whose path would be too long for a row's title
+    sweep: SweepFacts | None = None  # a hand-written file has neither
+    data: DataFacts | None = None
 
 
 def recipe_path(folder: Path, dataset: str, method: str) -> Path:
     return folder / slug(dataset) / f"{slug(method)}.toml"
 
 
-def default_recipe(spec: str, blueprint: Blueprint, dataset: Dataset, suite: Suite) -> Recipe:
-    """The shipped recipe that was tuned for this dataset, or else the untuned one."""
-    if dataset.has_card and not blueprint.plugin:
-        # `svm2k` is the suite's `svm2k[variant=0]`, and `cca[ridge=1]` is its `cca` with one change.
-        for method in (spec.lower(), *(row for row in suite.methods + suite.extras if parse(row)[0] == blueprint.name)):
-            if (path := recipe_path(SHIPPED, dataset.name, method)).is_file():
-                return read_recipe(path, blueprint, dataset)
-    return untuned_recipe(blueprint, dataset, suite)
-
-
-def untuned_recipe(blueprint: Blueprint, dataset: Dataset, suite: Suite) -> Recipe:
-    in_the_paper = dataset.has_card and dataset.name in SUITES["clustering"].datasets
-    return named_recipe(
-        "paper" if in_the_paper and "paper" in _named(blueprint) else "default", blueprint, dataset, suite
-    )
-
-
-def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite: Suite) -> Recipe:
-    """One of the method's own recipes, or a TOML file."""
-    known = _named(blueprint)
-    if name.lower() == "default" and suite.recipe in known:
-        name = suite.recipe
-    if (key := name.lower()) in known:
-        usual = "untuned defaults" if key == "default" else f"the fixed recipe “{key}”"
-        return Recipe(known[key], getattr(blueprint.cls, "origins", {}).get(key, usual))
-    if name.lower().endswith(".toml") or Path(name).is_file():
-        return read_recipe(Path(name).expanduser(), blueprint, dataset)
-    raise unknown("recipe", name, [*known, "or a TOML file"], blueprint.name)
-
-
-def read_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Recipe:
+def read_recipe(path: Path, blueprint: Blueprint) -> RecipeFile:
     """A file that a sweep wrote, or a hand-written one: parameters at the top or under [parameters]."""
     try:
         content = tomllib.loads(path.read_text("utf-8-sig"))
@@ -64,31 +55,28 @@ def read_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Re
         raise UsageError(f"The recipe {path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     if content.pop("format", FORMAT) != FORMAT:
         raise UsageError(f"The recipe {path} was written by a newer mvbench: upgrade to read it.")
-    if str(method := content.pop("method", blueprint.name)).lower() != blueprint.name.lower():
+    method = str(content.pop("method", blueprint.name))
+    if method.lower() != blueprint.name.lower():
         raise UsageError(f"The recipe {path} is for {method}, not {blueprint.name}.")
-    sweep, data, unset = content.pop("sweep", None), content.pop("data", None), content.pop("none", [])
+    sweep = content.pop("sweep", None)
+    data = content.pop("data", None)
+    unset = content.pop("none", [])  # TOML has no null
     try:
-        parameters = content.pop("parameters", {}) | content | dict.fromkeys(unset)  # TOML has no null
-        if sweep:
-            return Recipe(parameters, _tuning(sweep, data, dataset), "tuned")
-        return Recipe(parameters, f"the recipe file {path.name}", path.stem)
-    except (KeyError, TypeError):
+        parameters = content.pop("parameters", {}) | content | dict.fromkeys(unset)
+        if not sweep:
+            return RecipeFile(parameters)
+        return RecipeFile(
+            parameters, TypeAdapter(SweepFacts).validate_python(sweep), TypeAdapter(DataFacts).validate_python(data)
+        )
+    except (TypeError, ValueError):
         raise UsageError(f"The recipe {path} is incomplete: keep only its [parameters], or sweep again.") from None
 
 
-def _tuning(sweep: dict[str, Any], data: dict[str, Any], dataset: Dataset | None) -> str:
-    judge = {"map": "mean AP on validation rows", "trustworthiness": "trustworthiness, without labels"}
-    criterion = judge.get(sweep["criterion"], f"{sweep['criterion'].upper()} against the labels of all rows")
-    search = "TPE" if sweep["sampler"] == "tpe" else "random search"
-    seeds = f"{len(sweep['seeds'])} other seed{'s' * (len(sweep['seeds']) > 1)}"
-    text = f"the best of {sweep['trials']} trials of {search}, by {criterion}, over {seeds}"
-    if dataset is None or data["digest"] == dataset.views_digest:
-        return text
-    return f"{text}, tuned on " + (
-        "other features of the same dataset" if data["name"] == dataset.name else data["name"]
-    )
-
-
-def _named(blueprint: Blueprint) -> dict[str, dict[str, Any]]:
-    recipes = getattr(blueprint.cls, "recipes", None)
-    return recipes() if callable(recipes) else {"default": {}}
+def write_recipe(path: Path, method: str, parameters: dict[str, Any], sweep: SweepFacts, data: DataFacts) -> None:
+    content: dict[str, Any] = {"format": FORMAT, "method": method}
+    if unset := [name for name, value in parameters.items() if value is None]:
+        content["none"] = unset
+    content["parameters"] = {name: value for name, value in parameters.items() if value is not None}
+    content["sweep"] = asdict(sweep)
+    content["data"] = asdict(data)
+    write_text(path, tomli_w.dumps(content))

@@ -1,14 +1,15 @@
-"""The methods by name, and how one is built from its parameters."""
+"""The methods by name, and what a spec such as `cca[ridge=1]` asks for."""
 
-import importlib
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmark import specs
 from benchmark.messages import UsageError, unknown
+from benchmark.methods.blueprint import Blueprint, built_in_class
 from benchmark.methods.plugins import Plugin
-from benchmark.records.fingerprints import module_fingerprint
+from benchmark.methods.traits import traits_of
 
 BUILT_IN = {
     "featconcat": "baselines.featconcat:FeatConcat",
@@ -29,98 +30,45 @@ BUILT_IN = {
     "odae": "models.odae:ODAE",
     "concat": "baselines.svm:Concat",
 }
-SET_BY_THE_RUN = {"random_state": "--seeds", "seed": "--seeds", "device": "--device"}
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    """A class and its parameters, in a form that can be sent to a worker."""
-
-    name: str  # a key of BUILT_IN, or the class's name in the plugin
-    plugin: Plugin | None = None
-    parameters: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def cls(self) -> Any:
-        if self.plugin:
-            return getattr(self.plugin.module(), self.name)
-        module, name = BUILT_IN[self.name].split(":")
-        return getattr(importlib.import_module(f"benchmark.{module}"), name)
-
-    @property
-    def fingerprint(self) -> str:
-        return self.plugin.fingerprint if self.plugin else module_fingerprint(self.cls.__module__)
-
-    @property
-    def title(self) -> str:
-        return str(vars(self.cls).get("title", self.cls.__name__))
-
-    @property
-    def supervised(self) -> bool:
-        return hasattr(self.cls, "decision_function")
-
-    @property
-    def stacks(self) -> bool:
-        """Whether `fit_seeds` stands for `fit_transform`. It does not in a subclass that overrides only the latter."""
-        for cls in self.cls.__mro__:
-            if own := {"fit_seeds", "fit_transform", "fit", "_fit"} & vars(cls).keys():
-                return "fit_seeds" in own and hasattr(self.cls, "stack_size")
-        return False
-
-    def defaults(self) -> dict[str, Any]:
-        """The named parameters of the constructor, and of those that its **kwargs reach; None for no default."""
-        every = [parameter for signature in reversed(self._signatures()) for parameter in signature]
-        named = [p for p in every if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-        return {p.name: None if p.default is p.empty else p.default for p in named}
-
-    def refuse_unknown_parameters(self) -> None:
-        for name in self.parameters:
-            if name in SET_BY_THE_RUN:
-                raise UsageError(f"{self.name}: {name} is set by {SET_BY_THE_RUN[name]}, for all methods alike.")
-            if name not in self.defaults() and not any(map(_is_open, self._signatures()[-1:])):
-                known = [known for known in self.defaults() if known not in SET_BY_THE_RUN]
-                raise unknown("parameter", name, [*known, "recipe"], self.name)
-
-    def build(self, seed: int, **context: Any) -> Any:
-        """An estimator with that seed. Of `context`, such as the device, it gets what its constructor names."""
-        named, context = set(self.defaults()), context | {"random_state": seed, "seed": seed}
-        if list(map(_is_open, self._signatures())) == [True] and "seed" not in named:
-            named.add("random_state")  # its **kwargs go to no parent that could refuse them
-        estimator = self.cls(**self.parameters | {name: value for name, value in context.items() if name in named})
-        if not named & {"random_state", "seed"} and hasattr(estimator, "__dict__"):
-            vars(estimator)["random_state"] = seed
-        return estimator
-
-    def _signatures(self) -> list[list[inspect.Parameter]]:
-        """The constructor's parameters, and then its parents', as far as each passes **kwargs on."""
-        signatures = []
-        for cls in (cls for cls in self.cls.__mro__[:-1] if "__init__" in vars(cls)):
-            signatures.append(list(inspect.signature(cls.__init__).parameters.values())[1:])
-            if not _is_open(signatures[-1]):
-                break
-        return signatures
+class MethodSpec:
+    text: str  # as typed
+    blueprint: Blueprint  # with the parameters that the text gives
+    recipe: str | None  # the name or file that the text gives
 
 
-def _is_open(signature: list[inspect.Parameter]) -> bool:
-    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature)
+def read_spec(text: str) -> MethodSpec:
+    name, options = specs.parse(text)
+    recipe = options.pop("recipe", None)
+    blueprint = find(name)
+    given: dict[str, Any] = {parameter: specs.value(value) for parameter, value in options.items()}
+    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""))
 
 
 def find(name: str) -> Blueprint:
     """A built-in method, or `my_file.py:MyClass`."""
-    file, _, member = name.rpartition(":")
     if name.lower() in BUILT_IN:
-        return Blueprint(name.lower())
+        home = f"benchmark.{BUILT_IN[name.lower()]}"
+        return Blueprint(name.lower(), home, traits_of(built_in_class(home)))
+    file, _, member = name.rpartition(":")
     if "[" in member or "=" in member:
         raise UsageError(f"{name}: write parameters as name[parameter=value,other=value], in quotes.")
     if name.endswith(".py"):
         raise UsageError(f"{name}: name the class too, as in {name}:MyClass.")
     if not file:
         raise unknown("method", name, BUILT_IN)
-    plugin = Plugin.read(Path(file).expanduser())
-    classes = [key for key, value in vars(plugin.module()).items() if inspect.isclass(value)]
+    return read_plugin(Path(file).expanduser(), member)
+
+
+def read_plugin(file: Path, member: str) -> Blueprint:
+    """Imports the user's file into this process."""
+    plugin = Plugin.read(file)
+    classes = {name: value for name, value in vars(plugin.module()).items() if inspect.isclass(value)}
     if member not in classes:
-        raise unknown("class", member, classes, file)
-    blueprint = Blueprint(member, plugin)
-    if not hasattr(blueprint.cls, "fit_transform") and not blueprint.supervised:
-        raise UsageError(f"{name} needs a method fit_transform(views), which returns a row for each sample.")
-    return blueprint
+        raise unknown("class", member, classes, str(file))
+    traits = traits_of(classes[member])
+    if not traits.embeds and not traits.supervised:
+        raise UsageError(f"{file}:{member} needs a method fit_transform(views), which returns a row for each sample.")
+    return Blueprint(member, plugin, traits)

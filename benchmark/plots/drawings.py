@@ -6,9 +6,9 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from benchmark.datasets.toy import toy
 from benchmark.plots.style import GREY, PALETTE, class_style, method_style
+from benchmark.protocols.metrics import Metric
 from benchmark.records.manifest import Data, Row
 from benchmark.records.store import Stored
-from benchmark.tables.significance import class_means
 
 MOST_CLASSES_NAMED, PANELS_A_LINE, CURVE_POINTS = 20, 4, 300
 LEAST_LIKENESS = 0.5  # the correlation from which a component counts as one of the toy's signals
@@ -31,11 +31,10 @@ def tsne(data: Data, maps: Stored) -> Figure:
 
 
 def sensitivity(rows: list[Row]) -> Figure:
-    figure, (colour, marker) = _figure(rows[0].data), method_style(rows[0])
-    weights, (means, spreads) = (
-        [row.parameters["lam"] for row in rows],
-        np.array([row.summary("nmi") for row in rows]).T,
-    )
+    figure = _figure(rows[0].data)
+    colour, marker = method_style(rows[0])
+    weights = [row.parameters["lam"] for row in rows]
+    means, spreads = np.transpose([row.summary("nmi") for row in rows])
     axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI of AE²-Nets (%), n = {len(rows[0].scores)}", xticks=weights)
     axes.errorbar(weights, means, np.nan_to_num(spreads), color=colour, marker=marker, capsize=3)
     return figure
@@ -78,23 +77,29 @@ def signals(outputs: list[tuple[Row, np.ndarray]]) -> Figure:
     return figure
 
 
-def trials(rows: list[Row]) -> Figure:
-    figure, best = _figure(rows[0].data, 8, 3.6), max(rows, key=lambda row: row.summary("map")[0])
-    names, (colour, marker) = [m.removeprefix("ap/") for m in best.metrics if m != "map"], method_style(best)
+def trials(rows: list[Row], metric: Metric) -> Figure:
+    figure = _figure(rows[0].data, 8, 3.6)
+    best = max(rows, key=lambda row: metric.sign * row.summary(metric.name)[0])
+    names = list(best.parts(metric))
+    colour, marker = method_style(best)
     axes = figure.add_subplot(ylabel=f"AP of {best.title} on validation rows", ylim=(0, 1))
-    every = axes.plot(np.transpose([class_means(row) for row in rows]), color=GREY, linewidth=0.6, alpha=0.6)
-    winner = axes.plot(class_means(best), marker, color=colour, markersize=4)
+    every = axes.plot(np.transpose([row.repeats(metric) for row in rows]), color=GREY, linewidth=0.6, alpha=0.6)
+    winner = axes.plot(best.repeats(metric), marker, color=colour, markersize=4)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     figure.legend([every[0], *winner], [f"Each of {len(rows)} trials", "The best"], loc="outside right upper")
     return figure
 
 
-def cost(rows: list[Row], metric: str, heading: str) -> Figure:
-    figure, seen, dots = _figure(rows[0].data, 5.6), list[str](), []
+def cost(rows: list[Row], metric: Metric) -> Figure:
+    figure = _figure(rows[0].data, 5.6)
+    label = metric.label or metric.heading
+    heading = label[0].upper() + label[1:] + (" (%)" if metric.percent else "")
+    seen: list[str] = []
+    dots = []
     axes = figure.add_subplot(xlabel="Training time (seconds a seed)", ylabel=heading, xscale="log")
     times = [max(float(np.mean(list(row.seconds.values()))), 1e-4) for row in rows]
     for row, seconds in zip(rows, times, strict=True):
-        (colour, marker), (mean, spread) = method_style(row), row.summary(metric)
+        (colour, marker), (mean, spread) = method_style(row), row.summary(metric.name)
         fill = ["full", "none", "left", "top"][seen.count(row.name) % 4]  # for variants of one method
         axes.vlines(seconds, mean - spread, mean + spread, color=colour, linewidth=0.8)
         dots += axes.plot(seconds, mean, marker, color=colour, markersize=7, fillstyle=fill)
@@ -107,7 +112,8 @@ def cost(rows: list[Row], metric: str, heading: str) -> Figure:
 
 def _figure(data: Data, width: float = 4.2, height: float = 3) -> Figure:
     figure = Figure((width, height))
-    figure.suptitle(_short(data.title) + " (rebuilt features)" * data.rebuilt, fontsize=10)
+    title = _short(data.title)
+    figure.suptitle(f"{title} (rebuilt features)" if data.rebuilt else title, fontsize=10)
     return figure
 
 

@@ -7,14 +7,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmark.plots import drawings as plots
-from benchmark.plots import style as plot_style
+from benchmark.plots import drawings, style
 from benchmark.plots.tsne import stored_maps
 from benchmark.records.manifest import Data, Row, latest, load, manifest_path, sweeps
 from benchmark.records.store import Store
 from benchmark.specs import slug
 from benchmark.studies.suites import SUITES
-from benchmark.tables import layouts as tables
 
 # The manifests that `figures` writes, beside the suites'.
 EXAMPLES, LAMBDAS, SIGNALS = "figures-examples", "figures-lambda", "figures-toy"
@@ -23,7 +21,8 @@ CAPTIONS = {
     "lambda": "NMI against λ: mean and standard deviation over n seeds, with the other parameters fixed.",
     "convergence": "The objective during the alternating steps (seed 0).",
     "signals": "The toy problem (seed 0). Each recovered component is standardised, and takes the sign and the colour "
-    f"of the true signal that it is most correlated with; it is grey if no correlation exceeds {plots.LEAST_LIKENESS}.",
+    "of the true signal that it is most correlated with; it is grey if no correlation exceeds "
+    f"{drawings.LEAST_LIKENESS}.",
     "trials": "AP by class in each trial of the search, on the validation rows.",
     "time": "Accuracy against training time, with the tables' standard deviation. Seeds that train together share "
     "their time, and the hardware is listed under Provenance.",
@@ -46,7 +45,7 @@ def draw_all(out: Path) -> list[Picture]:
     pictures = [*_from_fits(out), *_from_scores(out)]
     for picture in pictures:
         if picture.draw:
-            plot_style.save(picture.draw, picture.path(out))
+            style.save(picture.draw, picture.path(out))
     return [picture for picture in pictures if picture.path(out).is_file()]
 
 
@@ -63,28 +62,34 @@ def examples(out: Path) -> list[Row]:
 def _from_fits(out: Path) -> Iterator[Picture]:
     store = Store(out)
     for row in examples(out):
-        maps, fit = stored_maps(store, row), store.fits(row.fit_key).get(0)
-        yield Picture("tsne", row.data, partial(plots.tsne, row.data, maps) if maps else None)
-        yield Picture("convergence", row.data, partial(plots.convergence, row, fit.array("history")) if fit else None)
+        maps = stored_maps(store, row)
+        fit = store.fits(row.fit_key).get(0)
+        yield Picture("tsne", row.data, partial(drawings.tsne, row.data, maps) if maps else None)
+        yield Picture(
+            "convergence", row.data, partial(drawings.convergence, row, fit.array("history")) if fit else None
+        )
     if rows := [row for row in _rows(out, SIGNALS) or _rows(out, "toy") if 0 in row.scores and not row.extra]:
         outputs = [(row, fit.array("output")) for row in rows if (fit := store.fits(row.fit_key).get(0))]
-        yield Picture("signals", rows[0].data, partial(plots.signals, outputs) if len(outputs) == len(rows) else None)
+        yield Picture(
+            "signals", rows[0].data, partial(drawings.signals, outputs) if len(outputs) == len(rows) else None
+        )
 
 
 def _from_scores(out: Path) -> Iterator[Picture]:
     if rows := _whole(_rows(out, LAMBDAS)):
-        yield Picture("lambda", rows[0].data, partial(plots.sensitivity, rows))
+        yield Picture("lambda", rows[0].data, partial(drawings.sensitivity, rows))
     for sweep in sweeps(out):
-        if sweep.criterion == "map" and (rows := _whole(sweep.rows)):
-            yield Picture("trials", rows[0].data, partial(plots.trials, rows), slug(rows[0].method))
-    runs, drawn = latest(out), set()
-    for suite in (SUITES[name] for name in runs if SUITES[name].task != "signals"):
-        metric = next(iter(suite.columns), "map")
-        heading = "Mean AP" if metric == "map" else f"{tables.heading(suite, metric)} (%)"
-        for data, every in runs[suite.name].by_dataset().items():
-            if data.name not in drawn and (rows := _whole(every)):
+        metric = sweep.criterion_metric
+        if metric.parts and (rows := _whole(sweep.rows)):
+            yield Picture("trials", rows[0].data, partial(drawings.trials, rows, metric), slug(rows[0].method))
+    drawn = set()
+    for name, run in latest(out).items():
+        suite = SUITES[name]
+        for data, every in run.by_dataset().items():
+            # A suite without a criterion has no one score to set against the time.
+            if suite.criterion and data.name not in drawn and (rows := _whole(every)):
                 drawn.add(data.name)
-                yield Picture("time", data, partial(plots.cost, rows, metric, heading))
+                yield Picture("time", data, partial(drawings.cost, rows, suite.metrics[0]))
 
 
 def _rows(out: Path, name: str) -> list[Row]:

@@ -9,7 +9,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from PIL import Image
 
-from benchmark.datasets.storage import atomically
+from benchmark.atomic import atomically
 from benchmark.records.manifest import Row
 from benchmark.specs import digest
 

@@ -5,12 +5,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmark.datasets import Dataset
 from benchmark.messages import say
-from benchmark.records.fingerprints import module_fingerprint
 from benchmark.records.manifest import Row
 from benchmark.records.store import Store, Stored
 from benchmark.specs import digest
 
 MOST_ROWS, MOST_FEATURES, PERPLEXITY = 2000, 50, 30
+# In the key of stored maps. Change it when the way to compute them changes.
+VERSION = "fa8a582f943c92221f420a2d6d60b3f9"
 
 
 def stored_maps(store: Store, row: Row) -> Stored | None:
@@ -42,4 +43,4 @@ def add_maps(store: Store, row: Row, dataset: Dataset) -> None:
 
 
 def _key(row: Row) -> str:
-    return digest(row.fit_key, row.data.digest, row.title, module_fingerprint(__name__, with_imports=False))
+    return digest(row.fit_key, row.data.digest, row.title, VERSION)

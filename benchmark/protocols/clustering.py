@@ -1,31 +1,100 @@
-"""Scores a representation as the AE²-Nets paper does: k-means (Table 1) and the nearest neighbour (Table 2)."""
+"""The protocol of the AE²-Nets paper: k-means (Table 1) and the nearest neighbour (Table 2) on a representation."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import normalized_mutual_info_score, pairwise_distances_argmin
-from sklearn.metrics.cluster import contingency_matrix
+from sklearn.metrics import normalized_mutual_info_score, pairwise_distances_argmin, rand_score
+from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.protocols.metrics import Metric
+from benchmark.protocols.representation import Representation
 
 GALLERIES = (80, 70, 50, 20)  # percent of the rows
 
 
-def score(output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]) -> list[Any]:
-    return score_representation(output, np.asarray(dataset.labels), seeds)
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A representation beside the labels, for one seed."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    seed: int
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        kmeans = KMeans(len(np.unique(self.labels)), n_init=10, random_state=self.seed)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # a collapsed representation simply scores badly
+            return kmeans.fit_predict(self.rows)
+
+    @cached_property
+    def neighbour_accuracy(self) -> dict[int, float]:
+        """By gallery, on unstratified splits that depend only on the seed and the number of rows."""
+        generator = np.random.default_rng(self.seed)
+        count = len(self.labels)
+        accuracy = {}
+        for percent in GALLERIES:
+            gallery, probe = np.split(generator.permutation(count), [max(1, count * percent // 100)])
+            nearest = gallery[pairwise_distances_argmin(self.rows[probe], self.rows[gallery])]
+            accuracy[percent] = 100 * np.mean(self.labels[nearest] == self.labels[probe])
+        return accuracy
+
+
+def matched_accuracy(outcome: Outcome) -> float:
+    """Under the best one-to-one matching of clusters to classes."""
+    table = contingency_matrix(outcome.labels, outcome.clusters)
+    return float(100 * table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
+
+
+def pairwise_f(outcome: Outcome) -> float:
+    (_, only_cluster), (only_class, both) = pair_confusion_matrix(outcome.labels, outcome.clusters)
+    return float(200 * both / (2 * both + only_class + only_cluster)) if both else 0.0
+
+
+def nearest_neighbour(percent: int) -> Metric:
+    heading = f"G{percent}%/P{100 - percent}%"
+    return Metric(f"knn{percent}", heading, lambda outcome: outcome.neighbour_accuracy[percent])
+
+
+class Clustering(Representation):
+    scoring_is_seeded = True
+    judged_on = " against the labels of all rows"
+    without_labels = "structure"
+    metrics = (
+        Metric("acc", "ACC", matched_accuracy),
+        Metric("nmi", "NMI", lambda outcome: 100 * normalized_mutual_info_score(outcome.labels, outcome.clusters)),
+        Metric("f", "F_score", pairwise_f),
+        Metric("ri", "RI", lambda outcome: 100 * rand_score(outcome.labels, outcome.clusters)),
+        *map(nearest_neighbour, GALLERIES),
+    )
+
+    def outcomes(
+        self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
+    ) -> Iterable[Outcome]:
+        return _outcomes(output, np.asarray(dataset.labels), seeds)
+
+
+PROTOCOL = Clustering()
 
 
 def score_representation(
     representation: np.ndarray, labels: np.ndarray, seeds: Sequence[int]
 ) -> list[dict[str, float]]:
     """For each seed, every metric in percent."""
-    rows, classes = narrowed(representation), len(np.unique(labels))
-    return [agreement(labels, clusters(rows, classes, seed)) | nearest_neighbour(rows, labels, seed) for seed in seeds]
+    return [PROTOCOL.scores_of(outcome) for outcome in _outcomes(representation, labels, seeds)]
+
+
+def _outcomes(representation: np.ndarray, labels: np.ndarray, seeds: Sequence[int]) -> Iterable[Outcome]:
+    rows = narrowed(representation)
+    return (Outcome(rows, labels, seed) for seed in seeds)
 
 
 def narrowed(representation: np.ndarray) -> np.ndarray:
@@ -36,33 +105,3 @@ def narrowed(representation: np.ndarray) -> np.ndarray:
     gram = rows @ rows.T
     # The shift makes the matrix definite. It lengthens every squared distance equally, so no neighbour changes.
     return np.linalg.cholesky(gram + (1e-12 * gram.trace() or 1) * np.eye(len(gram)))
-
-
-def clusters(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a collapsed representation simply scores badly
-        return KMeans(count, n_init=10, random_state=seed).fit_predict(rows)
-
-
-def agreement(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    """ACC by Hungarian matching, arithmetic NMI, the pairwise F-score, and the unadjusted Rand index."""
-    table = contingency_matrix(truth, predicted)
-    both, same_class, same_cluster, everyone = (
-        np.sum(counts * (counts - 1)) / 2 for counts in (table, table.sum(1), table.sum(0), table.sum())
-    )
-    return {
-        "acc": float(100 * table[linear_sum_assignment(table, maximize=True)].sum() / len(truth)),
-        "nmi": float(100 * normalized_mutual_info_score(truth, predicted)),
-        "f": float(200 * both / (same_class + same_cluster or 1)),
-        "ri": float(100 * (everyone + 2 * both - same_class - same_cluster) / everyone),
-    }
-
-
-def nearest_neighbour(rows: np.ndarray, labels: np.ndarray, seed: int) -> dict[str, float]:
-    """Accuracy on unstratified splits that depend only on the seed and the number of rows."""
-    generator, scores = np.random.default_rng(seed), {}
-    for percent in GALLERIES:
-        gallery, probe = np.split(generator.permutation(len(rows)), [max(1, len(rows) * percent // 100)])
-        nearest = gallery[pairwise_distances_argmin(rows[probe], rows[gallery])]
-        scores[f"knn{percent}"] = float(100 * np.mean(labels[nearest] == labels[probe]))
-    return scores

@@ -1,21 +1,49 @@
-"""A score without labels: whether a row's neighbours in the representation are also near it in the views."""
+"""A protocol without labels: whether a row's neighbours in the representation are also near it in the views."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.manifold import trustworthiness
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.models.core.scaling import Scaler
+from benchmark.protocols.metrics import Metric
+from benchmark.protocols.representation import Representation
 
-SAMPLE, NEIGHBOURS = 2000, 10
+SAMPLE = 2000
+NEIGHBOURS = 10
 
 
-def score(output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]) -> list[Any]:
-    """Venna and Kaski's trustworthiness in percent, as a mean over the views, on one fixed sample of rows."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(output))[:SAMPLE])
-    views = [Scaler("auto").fit(view[rows]).transform(view[rows]) for view in dataset.views]
-    neighbours = min(NEIGHBOURS, (len(rows) - 1) // 2)
-    mean = np.mean([trustworthiness(view, output[rows], n_neighbors=neighbours) for view in views])
-    return [{"trustworthiness": float(100 * mean)}] * len(seeds)
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One fixed sample of rows."""
+
+    views: list[np.ndarray]
+    representation: np.ndarray
+
+    @cached_property
+    def trustworthiness(self) -> float:
+        """Venna and Kaski's, in percent, as a mean over the views."""
+        from sklearn.manifold import trustworthiness
+
+        neighbours = min(NEIGHBOURS, (self.representation.shape[0] - 1) // 2)
+        each = [trustworthiness(view, self.representation, n_neighbors=neighbours) for view in self.views]
+        return float(100 * np.mean(each))
+
+
+class Structure(Representation):
+    metrics = (Metric("trustworthiness", "Trust", lambda outcome: outcome.trustworthiness, label="trustworthiness"),)
+    needs_labels = False
+    judged_on = ", without labels"
+
+    def outcomes(
+        self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
+    ) -> Iterable[Outcome]:
+        rows = np.sort(np.random.default_rng(0).permutation(dataset.n_samples)[:SAMPLE])
+        views = [Scaler("auto").fit(view[rows]).transform(view[rows]) for view in dataset.views]
+        return [Outcome(views, output[rows])] * len(seeds)
+
+
+PROTOCOL = Structure()

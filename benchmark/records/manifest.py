@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from benchmark.datasets.storage import atomically
+from benchmark.atomic import atomically
 from benchmark.messages import UsageError
+from benchmark.protocols.metrics import Metric
 from benchmark.studies.suites import SUITES
 
 
@@ -21,6 +23,10 @@ class Data:
     digest: str  # of the views and the labels
     has_card: bool
     rebuilt: bool
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} (rebuilt)" if self.rebuilt else self.title
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,25 @@ class Row:
     def summary(self, metric: str) -> tuple[float, float]:
         """The mean and the sample standard deviation; NaN where there are too few values."""
         values = self.values(metric)
-        return float(values.mean()) if len(values) else np.nan, float(values.std(ddof=1)) if len(values) > 1 else np.nan
+        mean = float(values.mean()) if len(values) else np.nan
+        spread = float(values.std(ddof=1)) if len(values) > 1 else np.nan
+        return mean, spread
+
+    def parts(self, metric: Metric) -> dict[str, float]:
+        """By class, the mean of a metric that is a mean over the classes."""
+        names = [name for name in self.metrics if name.startswith(metric.parts)]
+        return {name.removeprefix(metric.parts): self.summary(name)[0] for name in names}
+
+    def repeats(self, metric: Metric) -> np.ndarray:
+        """What a test pairs: the classes where the metric has them, and otherwise the seeds."""
+        return np.array(list(self.parts(metric).values())) if metric.parts else self.values(metric.name)
+
+    def failure_lines(self) -> list[str]:
+        lines = []
+        for reason in dict.fromkeys(self.failures.values()):
+            seeds = ", ".join(str(seed) for seed, other in self.failures.items() if other == reason)
+            lines.append(f"{self.method} failed on {self.data.name}, seed {seeds}: {reason}")
+        return lines
 
 
 @dataclass(frozen=True)
@@ -68,6 +92,10 @@ class Manifest:
     criterion: str = ""  # of a sweep
     search: str = ""  # of a sweep: the sampler, its seed, and a hash of the space
     format: Literal[1] = 1
+
+    @property
+    def criterion_metric(self) -> Metric:
+        return SUITES[self.suite].protocol.criteria()[self.criterion].metric(self.criterion)
 
     def by_dataset(self) -> dict[Data, list[Row]]:
         blocks: dict[Data, list[Row]] = {}
@@ -109,3 +137,15 @@ def latest(out: Path) -> dict[str, Manifest]:
 
 def sweeps(out: Path) -> list[Manifest]:
     return [load(path) for path in sorted(out.glob("sweeps/*/[!.]*.json"))]
+
+
+def runs_in(out: Path) -> dict[str, Manifest]:
+    """Each suite's latest run, in a folder that must have one."""
+    if not (found := latest(out)):
+        raise UsageError(f"{out} holds no run. Name the folder that `run --out` wrote, or do that run first.")
+    return found
+
+
+def lock(out: Path) -> FileLock:
+    """Held while the manifests, or the files that are made from them, are written."""
+    return FileLock(out / ".tables.lock")

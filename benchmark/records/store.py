@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.datasets.storage import atomically
+from benchmark.atomic import atomically
 from benchmark.messages import UsageError, say
 
 FORMAT = 1

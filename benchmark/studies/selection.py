@@ -8,13 +8,13 @@ from pathlib import Path
 from benchmark import datasets, specs
 from benchmark.datasets import DataMissing, Dataset
 from benchmark.messages import UsageError, say, unknown
-from benchmark.studies.suites import Suite
+from benchmark.studies.suites import Suite, suite_for
 
 Given = str | Path | Dataset
 
 
 @dataclass
-class Shelf:
+class Loader:
     """Reads each dataset once."""
 
     data_dir: str | Path | None = None
@@ -52,11 +52,18 @@ class Shelf:
 
     def for_suites(self, suites: list[Suite], named: Sequence[Given], strict: bool) -> dict[str, list[Dataset]]:
         """By suite, the named datasets that it can take, or else those of its own that are on this machine."""
-        if not named:
-            found = {s.name: [d for name in s.datasets if (d := self._if_present(name, strict))] for s in suites}
-            if not any(found.values()):
-                raise UsageError("None of the suite's datasets is on this machine.")
-            return found
+        if named:
+            chosen = self._named(named, suites)
+            return {suite.name: list(filter(suite.protocol.takes, chosen)) for suite in suites}
+        found = {}
+        for suite in suites:
+            own = [self._if_present(name, strict) for name in suite.datasets]
+            found[suite.name] = [dataset for dataset in own if dataset]
+        if not any(found.values()):
+            raise UsageError("None of the suite's datasets is on this machine.")
+        return found
+
+    def _named(self, named: Sequence[Given], suites: list[Suite]) -> list[Dataset]:
         chosen = {given: self.get(given) for given in named}
         names = Counter(dataset.name for dataset in chosen.values())
         for number, (given, dataset) in enumerate(chosen.items(), 1):
@@ -65,11 +72,10 @@ class Shelf:
                 chosen[given] = replace(dataset, name=name, title=name)
             if dataset.labels is None:
                 raise UsageError(f"{dataset.name} has no labels to score against. `embed` needs none.")
-            if not any(task_of(dataset) == suite.task for suite in suites):
-                needed = {"clustering": "clustering", "ranking": "voc", "signals": "toy"}[task_of(dataset)]
+            if not any(suite.protocol.takes(dataset) for suite in suites):
+                needed = suite_for(dataset).name
                 raise UsageError(f"{dataset.name} does not fit the {suites[0].name} suite: use --suite {needed}.")
-        unique = {dataset.name: dataset for dataset in chosen.values()}.values()
-        return {suite.name: [dataset for dataset in unique if task_of(dataset) == suite.task] for suite in suites}
+        return list({dataset.name: dataset for dataset in chosen.values()}.values())
 
     def _if_present(self, name: str, strict: bool) -> Dataset | None:
         try:
@@ -81,7 +87,6 @@ class Shelf:
             return self.read.setdefault(name, None)
 
 
-def task_of(dataset: Dataset) -> str:
-    if dataset.train is not None:
-        return "ranking"
-    return "signals" if dataset.has_card and dataset.name == "toy" else "clustering"
+def as_typed(given: Given) -> str:
+    """For a command line."""
+    return given.name if isinstance(given, Dataset) else str(given)

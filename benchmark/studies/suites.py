@@ -1,30 +1,57 @@
-"""The suites: which datasets, methods and metrics make each of the papers' tables."""
+"""The suites: which protocol, datasets, methods and metrics make each of the papers' tables."""
 
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
-from benchmark.messages import unknown
+from benchmark.datasets.dataset import Dataset
+from benchmark.messages import UsageError, unknown
+from benchmark.protocols.metrics import Metric
+from benchmark.protocols.protocol import Protocol, protocol_named
+
+MOST_SEEDS = 10_000
 
 
 @dataclass(frozen=True)
 class Suite:
     name: str
-    task: str  # benchmark/score_<task>.py scores it. Suites with one task share their fits and scores
+    title: str
+    protocol: Protocol  # suites with one protocol share their fits and scores
+    metrics: list[Metric]  # the table's columns
     seeds: int
     datasets: list[str]
     methods: list[str]  # the paper's rows
-    extras: list[str]  # ours, below a rule
     caption: str
-    decimals: int
-    criterion: str = ""  # what a sweep maximises by default
+    extras: list[str] = field(default_factory=list)  # ours, below a rule
+    decimals: int = 2
+    layout: Literal["long", "classes"] = "long"
+    criterion: str = ""  # what a sweep goes by, unless told otherwise. Without one, nothing is tuned
     recipe: str = ""  # the named recipe that is a method's default here, if it has one of that name
-    columns: dict[str, str] = field(default_factory=dict)  # metric: heading. If empty, the classes' APs and their mean
-    titles: dict[str, str] = field(default_factory=dict)  # method: the row's title
+    published: str = ""  # the paper's table, in benchmark/tables/published/
+    least_drop: float = 2  # in points, for `check`
+    titles: dict[str, str] = field(default_factory=dict)  # by method, the row's title
+
+    def shows(self, score: str) -> bool:
+        return any(metric.covers(score) for metric in self.metrics)
+
+    def metric_of(self, score: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.covers(score))
+
+    def heading(self, score: str) -> str:
+        metric = self.metric_of(score)
+        return metric.heading if score == metric.name else score.removeprefix(metric.parts)
+
+
+def read_suite(name: str, facts: dict[str, Any]) -> Suite:
+    protocol = protocol_named(facts["protocol"])
+    metrics = [protocol.metric(metric) for metric in facts["metrics"]]
+    resolved: dict[str, Any] = {"protocol": protocol, "metrics": metrics}
+    return Suite(name, **facts | resolved)
 
 
 SUITES = {
-    name: Suite(name, **facts)
+    name: read_suite(name, facts)
     for name, facts in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
 }
 
@@ -33,4 +60,15 @@ def select(names: list[str]) -> list[Suite]:
     for name in names:
         if name.lower() not in (*SUITES, "all"):
             raise unknown("suite", name, [*SUITES, "all"])
-    return [suite for suite in SUITES.values() if {suite.name, "all"} & set(map(str.lower, names))]
+    wanted = {name.lower() for name in names}
+    return [suite for suite in SUITES.values() if suite.name in wanted or "all" in wanted]
+
+
+def suite_for(dataset: Dataset) -> Suite:
+    """The first suite that can take it."""
+    return next(suite for suite in SUITES.values() if suite.protocol.takes(dataset))
+
+
+def check_seeds(seeds: int | None) -> None:
+    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
+        raise UsageError(f"--seeds must be between 1 and {MOST_SEEDS:,}.")

@@ -6,30 +6,23 @@ from itertools import groupby
 
 import numpy as np
 
+from benchmark.messages import listed
 from benchmark.records.manifest import Manifest, Row
-from benchmark.studies.suites import SUITES
-from benchmark.tables import layouts as tables
-from benchmark.tables import typesetting
-from benchmark.tables.published import AP_DATASET, DOUBTS, Published, published
+from benchmark.studies.suites import SUITES, Suite
+from benchmark.tables import layouts, typesetting
+from benchmark.tables.published import PRINTED, Published, published
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
 VERDICTS = REPRODUCED, HIGHER, LOWER, NOT_COMPARABLE = "reproduced", "higher", "lower", "not comparable"
-DEVIATIONS, LEAST_POINTS, AP_TOLERANCE = 2, 1, 0.02
-RULES = {
-    "clustering": f"A figure is reproduced if the means differ by at most {DEVIATIONS} standard deviations (the root "
-    f"of the sum of the two variances), or by at most {LEAST_POINTS} point; otherwise ours is higher or lower. The "
-    "published mean counts as one training, since the authors' script trains once and repeats only the scoring.",
-    "ranking": f"A figure is reproduced if the means differ by at most {AP_TOLERANCE}; otherwise ours is higher or "
-    "lower. The spreads are over C, not noise, so they play no part. The published Mean is over the paper's classes.",
-}
+SEEDS_FAILED = "seeds failed"
 
 
 @dataclass(frozen=True)
 class Gap:
+    suite: Suite
     row: Row
     metric: str
     published: Published
-    ranking: bool
 
     @property
     def difference(self) -> float:
@@ -38,25 +31,25 @@ class Gap:
     @property
     def obstacle(self) -> str:
         """Why the two figures cannot be compared."""
-        if self.ranking and self.row.data.name != AP_DATASET:
-            return "the data differ, and the published figures are on VOC07"
+        if reason := PRINTED[self.suite.published].obstacle(self.row):
+            return reason
         if self.row.data.rebuilt:
             return "the features were rebuilt"
-        return "seeds failed" if self.row.failures or np.isnan(self.difference) else ""
+        return SEEDS_FAILED if self.row.failures or np.isnan(self.difference) else ""
 
     @property
     def verdict(self) -> str:
         if self.obstacle:
             return NOT_COMPARABLE
-        spread = np.hypot(*np.nan_to_num([self.row.summary(self.metric)[1], self.published.spread]))
-        tolerance = AP_TOLERANCE if self.ranking else max(DEVIATIONS * spread, LEAST_POINTS)
-        return REPRODUCED if abs(self.difference) <= tolerance else HIGHER if self.difference > 0 else LOWER
+        spread = self.row.summary(self.metric)[1]
+        if abs(self.difference) <= PRINTED[self.suite.published].tolerance(spread, self.published.spread):
+            return REPRODUCED
+        return HIGHER if self.difference > 0 else LOWER
 
 
 def gaps(manifest: Manifest) -> list[Gap]:
-    ranking = SUITES[manifest.suite].task == "ranking"
     return [
-        Gap(row, metric, figure, ranking)
+        Gap(SUITES[manifest.suite], row, metric, figure)
         for rows in manifest.by_dataset().values()
         for row in rows
         for metric, figure in published(manifest.suite, row).items()
@@ -65,34 +58,25 @@ def gaps(manifest: Manifest) -> list[Gap]:
 
 def table(manifest: Manifest) -> Table | None:
     """Every cell that has a published figure, in a panel for each dataset."""
-    suite, found, panels = SUITES[manifest.suite], gaps(manifest), []
-    for data, group in groupby(found, lambda gap: gap.row.data):
-        lines: list[Line] = []
-        for _, cells in groupby(group, lambda gap: gap.row.method):
-            for index, gap in enumerate(cells):
-                entries = [
-                    Entry("" if index else gap.row.title),
-                    tables.heading_entry(tables.heading(suite, gap.metric)),
-                    Entry(tables.figure(suite, *gap.row.summary(gap.metric))),
-                    Entry(
-                        tables.figure(suite, gap.published.mean, gap.published.spread),
-                        mark="‡" * bool(gap.published.doubt),
-                    ),
-                    Entry(tables.signed(suite, gap.difference)),
-                    Entry(gap.verdict),
-                ]
-                lines.append(Line(entries, "" if index else "full"))
-        paper = "Published (VOC07)" if suite.task == "ranking" else "Published"
-        header = map(Entry, ["Metric", "Measured", paper, "Difference", "Verdict"])
-        panels.append(Panel([tables.dataset_entry(data), *header], lines))
-    if not found:
+    if not (found := gaps(manifest)):
         return None
+    suite = SUITES[manifest.suite]
+    printed = PRINTED[suite.published]
+    header = list(map(Entry, ["Metric", "Measured", printed.heading, "Difference", "Verdict"]))
+    panels = []
+    for data, of_dataset in groupby(found, lambda gap: gap.row.data):
+        lines = []
+        for _, of_method in groupby(of_dataset, lambda gap: gap.row.method):
+            first, *others = of_method
+            lines.append(Line([Entry(first.row.title), *_entries(first)], "full"))
+            lines += [Line([Entry(""), *_entries(gap)]) for gap in others]
+        panels.append(Panel([layouts.dataset_entry(data), *header], lines))
     sentences = [
-        f"The {suite.name} suite, measured with {tables.seeds(manifest)}, beside the published figures.",
-        RULES[suite.task],
+        f"The {suite.name} suite, measured with {layouts.seeds(manifest)}, beside the published figures.",
+        printed.rule,
         *_obstacles(found),
         *dict.fromkeys(gap.row.caveat for gap in found if gap.row.caveat),
-        *(f"‡{doubt}" for doubt in DOUBTS.values() if any(gap.published.doubt == doubt for gap in found)),
+        *dict.fromkeys(f"‡{gap.published.doubt}" for gap in found if gap.published.doubt),
     ]
     return Table(f"comparison-{suite.name}", " ".join(sentences), panels)
 
@@ -103,10 +87,9 @@ def tally(manifests: list[Manifest]) -> Table | None:
     for manifest in manifests:
         for index, (data, group) in enumerate(groupby(gaps(manifest), lambda gap: gap.row.data)):
             counts = Counter(gap.verdict for gap in group)
-            labels = [Entry("" if index else manifest.suite), tables.dataset_entry(data)]
-            lines.append(
-                Line([*labels, *(Entry(str(counts[each] or "–")) for each in VERDICTS)], "" if index else "full")
-            )
+            entries = [Entry("" if index else manifest.suite), layouts.dataset_entry(data)]
+            entries += [Entry(str(counts[verdict] or "–")) for verdict in VERDICTS]
+            lines.append(Line(entries, "" if index else "full"))
     notes = _obstacles([gap for manifest in manifests for gap in gaps(manifest)])
     caption = " ".join(["The number of cells with each verdict against the published figures.", *notes])
     header = list(map(Entry, ["Suite", "Datasets", *VERDICTS]))
@@ -116,29 +99,41 @@ def tally(manifests: list[Manifest]) -> Table | None:
 def brief(manifest: Manifest) -> str:
     """For the terminal: the gap in the table's leading metric. Empty if no row has a published figure."""
     suite = SUITES[manifest.suite]
-    metric = next(iter(suite.columns), "map")
-    found = [gap for gap in gaps(manifest) if gap.metric == metric]
-    cells = {
-        (
-            gap.row.title,
-            gap.row.data,
-        ): f"{tables.signed(suite, gap.difference)} ({tables.figure(suite, gap.published.mean)})"
-        for gap in found
-    }
+    metric = suite.metrics[0]
+    if not (found := [gap for gap in gaps(manifest) if gap.metric == metric.name]):
+        return ""
+    cells = {}
+    for gap in found:
+        difference = layouts.signed(suite, gap.difference)
+        cells[gap.row.title, gap.row.data] = f"{difference} ({layouts.figure(suite, gap.published.mean)})"
     places = list(dict.fromkeys(gap.row.data for gap in found))
     lines = [
         Line([Entry(title), *(Entry(cells.get((title, data), "")) for data in places)])
         for title in dict.fromkeys(gap.row.title for gap in found)
     ]
-    heading = tables.heading(suite, metric)
-    panel = Panel([Entry(f"Gap in {heading}"), *map(tables.dataset_entry, places)], lines)
-    caption = ["Measured minus published, with the published figure in brackets.", *_obstacles(found)]
-    return f"{typesetting.plain(Table('gap', ' '.join(caption), [panel], labels=1))}\n\n" if found else ""
+    panel = Panel([Entry(f"Gap in {metric.heading}"), *map(layouts.dataset_entry, places)], lines)
+    caption = " ".join(["Measured minus published, with the published figure in brackets.", *_obstacles(found)])
+    return typesetting.plain(Table("gap", caption, [panel], labels=1)) + "\n\n"
+
+
+def _entries(gap: Gap) -> list[Entry]:
+    suite = gap.suite
+    return [
+        layouts.heading_entry(suite.heading(gap.metric)),
+        Entry(layouts.figure(suite, *gap.row.summary(gap.metric))),
+        Entry(layouts.figure(suite, gap.published.mean, gap.published.spread), mark="‡" if gap.published.doubt else ""),
+        Entry(layouts.signed(suite, gap.difference)),
+        Entry(gap.verdict),
+    ]
 
 
 def _obstacles(found: list[Gap]) -> list[str]:
     places: dict[str, list[str]] = {}
-    for gap in (gap for gap in found if gap.obstacle):
-        method = f"{gap.row.title} on " * (gap.obstacle == "seeds failed")
-        places.setdefault(gap.obstacle, []).append(method + gap.row.data.title + tables.REBUILT * gap.row.data.rebuilt)
-    return [f"Not comparable, as {reason}: {tables.listed(names)}." for reason, names in places.items()]
+    for gap in found:
+        data = layouts.dataset_entry(gap.row.data)
+        place = data.text + data.mark
+        if gap.obstacle == SEEDS_FAILED:
+            place = f"{gap.row.title} on {place}"
+        if gap.obstacle:
+            places.setdefault(gap.obstacle, []).append(place)
+    return [f"Not comparable, as {reason}: {listed(names)}." for reason, names in places.items()]

@@ -1,25 +1,20 @@
-"""`check`: whether a run's scores have dropped from a reference run's, by more than seeds and rounding explain."""
+"""Whether a run's scores have dropped from a reference run's, by more than seeds and rounding explain."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
+from benchmark.protocols.metrics import Metric
 from benchmark.records.manifest import Manifest, Row
 from benchmark.studies.suites import SUITES, Suite
-from benchmark.tables.files import runs_in
-from benchmark.tables.layouts import figure, listed
-from benchmark.tables.significance import class_means, holm
+from benchmark.tables.significance import holm
 
 LEVEL = 0.01  # the chance of any false alarm, over all cells
-# In points: percent, or hundredths of an AP or a correlation.
-LEAST_DROP = {"clustering": 2, "signals": 2, "ranking": 3}
-USUAL_SPREAD, USUAL_WEIGHT = 3, 4  # a prior, worth this many degrees of freedom
+USUAL_SPREAD = 3  # a prior, in points: percent, or hundredths of an AP or a correlation
+USUAL_WEIGHT = 4  # the degrees of freedom that the prior is worth
 SET_ASIDE = 2
-LOWER_IS_BETTER = {"c", "private-private", "shared-private"}
 
 
 @dataclass
@@ -35,41 +30,16 @@ class Finding:
     p: float = np.nan
 
 
-def check(
-    out: str | Path = "results/local", against: str | Path = "results/reference", *, strict: bool = False
-) -> pd.DataFrame:
-    """Compare each suite's latest run with the reference's, print the outcome, and return a line for each cell.
-
-    `attrs["problems"]` of the result is empty if the check passed.
-    """
-    found = compare(runs_in(Path(out).expanduser()), runs_in(Path(against).expanduser()))
-    compared = [each for each in found if each.metric]
-    problems = [_told(each) for each in found if each.status in ("dropped", "missing", "failed")]
-    for status, heading in (("no reference", "No reference for the same data and method"), ("not run", "Not run")):
-        places: dict[str, list[str]] = {}
-        for each in (each for each in found if each.status == status):
-            places.setdefault(f"{each.suite}, {each.dataset}", []).append(each.method)
-        for place, methods in places.items():
-            tell = problems.append if strict and status == "not run" else print
-            tell(f"{heading}: {place}: {listed(methods)}.")
-    if not compared:
-        problems.append("Nothing was compared: the two folders share no method on the same data.")
-    dropped = sum(each.status == "dropped" for each in compared)
-    print(f"{'Failed' if problems else 'Passed'}: {len(compared)} cells compared, {dropped} dropped.", flush=True)
-    frame = pd.DataFrame(map(asdict, found))
-    frame.attrs["problems"] = problems
-    return frame
-
-
 def compare(runs: dict[str, Manifest], references: dict[str, Manifest]) -> list[Finding]:
     found: list[Finding] = []
     for name, suite in SUITES.items():
-        rows, known = (manifests[name].rows if name in manifests else [] for manifests in (runs, references))
+        rows = runs[name].rows if name in runs else []
+        known = references[name].rows if name in references else []
         found += _findings(suite, rows, [row for row in known if row.scores])
     tested = [each for each in found if each.metric]
     for each, p in zip(tested, holm([each.p for each in tested]), strict=True):
         each.p = float(p)
-        if p < LEVEL and each.drop > LEAST_DROP[SUITES[each.suite].task]:
+        if p < LEVEL and each.drop > SUITES[each.suite].least_drop:
             each.status = "dropped"
     return found
 
@@ -99,7 +69,8 @@ def _t_test(drop: float, *samples: np.ndarray) -> float:
 
 
 def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[Finding]:
-    ours, theirs = ({(row.data.digest, row.method): row for row in each} for each in (rows, references))
+    ours = {(row.data.digest, row.method): row for row in rows}
+    theirs = {(row.data.digest, row.method): row for row in references}
     for key, row in ours.items():
         place = suite.name, row.data.name, row.method
         if key not in theirs:
@@ -109,9 +80,10 @@ def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[
         elif set(theirs[key].metrics) - set(row.metrics):
             yield Finding(*place, "missing")
         else:
-            for metric in ["map"] if suite.task == "ranking" else theirs[key].metrics:
-                means = theirs[key].summary(metric)[0], row.summary(metric)[0]
-                yield Finding(*place, "ok", metric, *means, *_tested(suite, metric, row, theirs[key]))
+            for metric in suite.metrics:
+                if metric.name in theirs[key].metrics:
+                    means = theirs[key].summary(metric.name)[0], row.summary(metric.name)[0]
+                    yield Finding(*place, "ok", metric.name, *means, *_tested(metric, row, theirs[key]))
     for row in (row for key, row in theirs.items() if key not in ours):
         if any(other.data.digest == row.data.digest for other in rows):
             yield Finding(suite.name, row.data.name, row.method, "missing")
@@ -119,16 +91,6 @@ def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[
             yield Finding(suite.name, row.data.name, row.method, "not run")
 
 
-def _tested(suite: Suite, metric: str, row: Row, reference: Row) -> tuple[float, float]:
-    if suite.task == "ranking":
-        return over_classes(100 * class_means(row), 100 * class_means(reference))
-    scale = 1 if suite.task == "clustering" else -100 if metric in LOWER_IS_BETTER else 100
-    return over_seeds(scale * row.values(metric), scale * reference.values(metric))
-
-
-def _told(finding: Finding) -> str:
-    place, suite = f"{finding.suite}, {finding.method} on {finding.dataset}", SUITES[finding.suite]
-    if finding.status != "dropped":
-        return f"Missing: {place}: {'seeds failed' if finding.status == 'failed' else 'the run lacks its scores'}."
-    scores = f"{figure(suite, finding.measured)}, against {figure(suite, finding.reference)}"
-    return f"Dropped: {place}: {finding.metric} is {scores} (p = {finding.p:.1g})."
+def _tested(metric: Metric, row: Row, reference: Row) -> tuple[float, float]:
+    test = over_classes if metric.parts else over_seeds
+    return test(metric.points * row.repeats(metric), metric.points * reference.repeats(metric))

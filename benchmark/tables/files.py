@@ -4,26 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
-from benchmark.datasets.storage import atomically
-from benchmark.messages import UsageError
-from benchmark.records.manifest import Manifest, latest
+from benchmark.atomic import write_text
+from benchmark.records.manifest import Manifest
 from benchmark.studies.suites import SUITES
-from benchmark.tables import layouts as tables
-from benchmark.tables import typesetting
-
-
-def runs_in(out: Path) -> dict[str, Manifest]:
-    """Each suite's latest run, in a folder that must have one."""
-    if not (found := latest(out)):
-        raise UsageError(f"{out} holds no run. Name the folder that `run --out` wrote, or do that run first.")
-    return found
-
-
-def lock(out: Path) -> FileLock:
-    """Held while the manifests, or the files that are made from them, are written."""
-    return FileLock(out / ".tables.lock")
+from benchmark.tables import layouts, typesetting
 
 
 def scores_frame(manifests: Iterable[Manifest]) -> pd.DataFrame:
@@ -38,12 +23,14 @@ def write_scores(out: Path, manifests: Iterable[Manifest]) -> None:
 def write_tables(out: Path, manifest: Manifest, table: typesetting.Table) -> None:
     path = out / "tables" / manifest.suite
     write_typeset(path, [table])
-    suite, records = SUITES[manifest.suite], []
+    suite = SUITES[manifest.suite]
+    records = []
     for row in manifest.rows:
-        record: dict[str, object] = {"Datasets": row.data.title + " (rebuilt)" * row.data.rebuilt, "Methods": row.title}
-        for metric in suite.columns or row.metrics:
-            heading = tables.heading(suite, metric)
-            record[heading], record[f"{heading} std"] = (round(x, suite.decimals) for x in row.summary(metric))
+        record: dict[str, object] = {"Datasets": row.data.full_title, "Methods": row.title}
+        for score in layouts.columns(suite, [row]):
+            mean, spread = row.summary(score)
+            record[suite.heading(score)] = round(mean, suite.decimals)
+            record[f"{suite.heading(score)} std"] = round(spread, suite.decimals)
         records.append(record | {"seeds": len(row.scores), "failed": len(row.failures)})
     write_csv(path.with_suffix(".csv"), pd.DataFrame(records))
 
@@ -60,8 +47,3 @@ def write_typeset(path: Path, parts: list[typesetting.Table]) -> None:
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     texts = {name: frame[name].map(typesetting.spreadsheet_text) for name in frame.columns[:2]}
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomically(path) as partial:
-        partial.write_text(text, "utf-8")

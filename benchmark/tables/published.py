@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.records.manifest import Row
-from benchmark.studies.suites import SUITES
+from benchmark.studies.suites import SUITES, Suite
 
-AP_DATASET = "voc07"
+DEVIATIONS = 2
+LEAST_POINTS = 1
+AP_TOLERANCE = 0.02
 TITLES = {
     "featconcat": "FeatConcat",
     "cca": "CCA",
@@ -42,37 +44,75 @@ class Published:
     doubt: str = ""
 
 
+class AE2NetsTable:
+    """A line for each dataset, method and metric."""
+
+    heading = "Published"
+    rule = (
+        f"A figure is reproduced if the means differ by at most {DEVIATIONS} standard deviations (the root of the sum "
+        f"of the two variances), or by at most {LEAST_POINTS} point; otherwise ours is higher or lower. The published "
+        "mean counts as one training, since the authors' script trains once and repeats only the scoring."
+    )
+
+    def figures(self, suite: Suite, title: str, row: Row) -> dict[str, Published]:
+        names = {metric.heading.replace("%", ""): metric.name for metric in suite.metrics}
+        return {
+            names[heading]: Published(float(mean), float(spread))
+            for dataset, method, heading, mean, spread in _read(suite.published)
+            if (dataset, method) == (row.data.title, title) and heading in names
+        }
+
+    def obstacle(self, row: Row) -> str:
+        return ""
+
+    def tolerance(self, measured_spread: float, published_spread: float) -> float:
+        spread = np.hypot(*np.nan_to_num([measured_spread, published_spread]))
+        return float(max(DEVIATIONS * spread, LEAST_POINTS))
+
+
+class ODAETable:
+    """A line for each method and class, on VOC07. On other data, only its mean is shown."""
+
+    dataset = "voc07"
+    heading = "Published (VOC07)"
+    rule = (
+        f"A figure is reproduced if the means differ by at most {AP_TOLERANCE}; otherwise ours is higher or lower. "
+        "The spreads are over C, not noise, so they play no part. The published Mean is over the paper's classes."
+    )
+
+    def figures(self, suite: Suite, title: str, row: Row) -> dict[str, Published]:
+        classes = {
+            f"ap/{name}": Published(float(mean), float(spread or "nan"), DOUBTS.get((title, f"ap/{name}"), ""))
+            for method, name, mean, spread in _read(suite.published)
+            if method == title
+        }
+        if not classes:
+            return {}
+        mean_ap = {"map": Published(float(np.mean([each.mean for each in classes.values()])), np.nan)}
+        return classes | mean_ap if row.data.name == self.dataset else mean_ap
+
+    def obstacle(self, row: Row) -> str:
+        return "" if row.data.name == self.dataset else "the data differ, and the published figures are on VOC07"
+
+    def tolerance(self, measured_spread: float, published_spread: float) -> float:
+        return AP_TOLERANCE
+
+
+PRINTED: dict[str, AE2NetsTable | ODAETable] = {
+    "ae2nets_table1": AE2NetsTable(),
+    "ae2nets_table2": AE2NetsTable(),
+    "odae_table1": ODAETable(),
+}
+
+
 def published(suite: str, row: Row) -> dict[str, Published]:
     """The paper's figures for a row, by metric. A user's file or class has none, whatever it is called."""
-    if row.extra or not (row.built_in and row.name in TITLES and row.data.has_card):
+    table = PRINTED.get(SUITES[suite].published)
+    if not table or row.extra or not (row.built_in and row.name in TITLES and row.data.has_card):
         return {}
-    title = TITLES[row.name].format(variant=row.parameters.get("variant"))
-    if suite != "voc":
-        return _ae2nets_tables().get((suite, row.data.title, title), {})
-    figures = _odae_table().get(title, {})
-    return {metric: each for metric, each in figures.items() if row.data.name == AP_DATASET or metric == "map"}
+    return table.figures(SUITES[suite], TITLES[row.name].format(variant=row.parameters.get("variant")), row)
 
 
 @cache
-def _ae2nets_tables() -> dict[tuple[str, str, str], dict[str, Published]]:
-    figures: dict[tuple[str, str, str], dict[str, Published]] = {}
-    for suite, file in (("clustering", "ae2nets_table1"), ("classification", "ae2nets_table2")):
-        metrics = {heading.replace("%", ""): metric for metric, heading in SUITES[suite].columns.items()}
-        for dataset, method, heading, mean, spread in _read(file):
-            figures.setdefault((suite, dataset, method), {})[metrics[heading]] = Published(float(mean), float(spread))
-    return figures
-
-
-@cache
-def _odae_table() -> dict[str, dict[str, Published]]:
-    figures: dict[str, dict[str, Published]] = {}
-    for method, name, mean, spread in _read("odae_table1"):
-        doubt = DOUBTS.get((method, f"ap/{name}"), "")
-        figures.setdefault(method, {})[f"ap/{name}"] = Published(float(mean), float(spread or "nan"), doubt)
-    for classes in figures.values():
-        classes["map"] = Published(float(np.mean([each.mean for each in classes.values()])), np.nan)
-    return figures
-
-
 def _read(name: str) -> list[list[str]]:
     return list(csv.reader((Path(__file__).with_suffix("") / f"{name}.csv").read_text("utf-8").splitlines()))[1:]

@@ -113,7 +113,7 @@ def latex(table: Table) -> str:
     parts = [r"% Needs \usepackage{booktabs}. With graphicx too, it shrinks if it is wider than the text."]
     for number, page in enumerate(pages):
         tall = len(page) > 40  # then the caption must be small too
-        size = r"\scriptsize " * tall
+        size = r"\scriptsize " if tall else ""
         caption = rf"\caption{{{size}{escape_latex(table.caption)}}}\label{{tab:{table.name}}}"
         parts += [
             r"\begin{table*}",
@@ -154,7 +154,9 @@ def plain(table: Table) -> str:
     for panel in table.panels:
         lines: list[list[str] | str] = []
         for block in _blocks(panel):
-            lines += [SEPARATING_LINE] * bool(lines) + [cells(line.entries) for line in block]
+            if lines:
+                lines.append(SEPARATING_LINE)
+            lines += [cells(line.entries) for line in block]
         parts.append(tabulate(lines, cells(panel.header), disable_numparse=True))
     return "\n\n".join([*parts, table.caption])
 

@@ -3,18 +3,17 @@
 import logging
 import os
 import queue
-import re
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
 from benchmark.messages import cause, say
 from benchmark.records.manifest import Manifest, Row
+from benchmark.tracking.addresses import without_secrets
 
 PATIENCE = 60  # seconds without progress, after which a silent server is given up
 DEFAULTS = {
@@ -28,30 +27,18 @@ DEFAULTS = {
 }
 
 
-def sqlite_uri(path: Path) -> str:
-    return f"sqlite:///{quote(path.resolve().as_posix(), safe='/: ')}"
-
-
-def without_secrets(text: str, address: str) -> str:
-    """The text, without the address's user, password and query, however a library has spelt them."""
-    match = re.match(r"\w[\w+]*://(?:(.*)@)?[^?]*\??(.*)", address, re.DOTALL)
-    user, query = (match[1] or "", match[2]) if match else ("", "")
-    secrets = {user, *user.split(":", 1), *re.split(r"[:/?#@]", unquote(user)), query, *re.findall(r"=([^&]+)", query)}
-    spellings = {spelt for secret in secrets for spelt in (secret, unquote(secret), quote(secret, safe="")) if spelt}
-    return (
-        re.sub("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), "***", text) if spellings else text
-    )
-
-
 class Tracker:
     """`close` waits for what is queued. If MLflow fails, the user is told once and the run goes on."""
 
     def __init__(self, out: Path, enabled: bool = True) -> None:
-        self.out, self.enabled = out, enabled
+        self.out = out
+        self.enabled = enabled
         self.address = os.environ.get("MLFLOW_TRACKING_URI", "")
         self.tasks: queue.SimpleQueue[Callable[[Any], None] | None] = queue.SimpleQueue()
         self.thread = threading.Thread(target=self._serve, daemon=True)
-        self.stopping, self.failed, self.progress = False, False, time.monotonic()
+        self.stopping = False
+        self.failed = False
+        self.progress = time.monotonic()
 
     def row(self, suite: str, row: Row) -> None:
         self._put(lambda mirror: mirror.row(suite, row))
@@ -65,7 +52,8 @@ class Tracker:
 
     def close(self, wait: bool = True) -> None:
         """Without `wait`, only the run that is being written is finished."""
-        self.stopping, self.progress = not wait, time.monotonic()
+        self.stopping = not wait
+        self.progress = time.monotonic()
         self.tasks.put(None)
         while self.thread.is_alive() and time.monotonic() - self.progress < (PATIENCE if wait else 10):
             self.thread.join(0.05)
@@ -92,7 +80,8 @@ class Tracker:
             # Their warnings quote the address, password and all.
             for name in ("mlflow", "urllib3", "alembic"):
                 logging.getLogger(name).setLevel(logging.CRITICAL)
-            mirror, lock = Mirror(self.out, self.address, self._between_runs), FileLock(self.out / ".mlflow.lock")
+            mirror = Mirror(self.out, self.address, self._between_runs)
+            lock = FileLock(self.out / ".mlflow.lock")
             for task in iter(self.tasks.get, None):
                 with lock.acquire(cancel_check=self._waiting):
                     task(mirror)

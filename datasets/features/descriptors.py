@@ -43,4 +43,8 @@ def describe(view: str, images: np.ndarray) -> np.ndarray:
         return gabor(images, 4, orientations=4, grid=32)
     if view == "GIST":
         return np.hstack([gabor(images, wavelength, orientations=8, grid=4) for wavelength in (4, 8, 16, 32)])
-    return np.stack([hog(image, orientations=9, pixels_per_cell=(16, 16), cells_per_block=(2, 2)) for image in images])
+    if view == "HOG":
+        return np.stack(
+            [hog(each, orientations=9, pixels_per_cell=(16, 16), cells_per_block=(2, 2)) for each in images]
+        )
+    raise ValueError(f"there is no descriptor called {view}")

@@ -8,13 +8,14 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from benchmark.atomic import atomically
 from benchmark.datasets.card import Card, Source
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import DataError, decoding, reading
 from benchmark.datasets.readers.archives import members
 from benchmark.datasets.readers.containers import read_mat, read_npz
 from benchmark.datasets.readers.names import natural
-from benchmark.datasets.storage import atomically, cache_folder
+from benchmark.datasets.storage import cache_folder
 from benchmark.datasets.validation import validated
 
 IMAGES = (".jpg", ".jpeg", ".pgm", ".png")

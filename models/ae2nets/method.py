@@ -98,7 +98,9 @@ class AE2Nets(AE2NetsModel, Inductive):
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         import torch
 
-        network, (slope, intercept), latents = self._restored(views), map(torch.tensor, self.guess_), []
+        network = self._restored(views)
+        slope, intercept = map(torch.tensor, self.guess_)
+        latents = []
         with torch.no_grad():
             for rows in network.blocks():
                 codes = network.encode(network.gather(rows))

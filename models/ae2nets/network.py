@@ -15,50 +15,55 @@ if TYPE_CHECKING:
 
 
 class AE2NetsNetwork(Network):
-    def __init__(self, recipe: "AE2NetsModel", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: "AE2NetsModel", widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
-        self.recipe = recipe
-        inner = [[width, *recipe.encoder] for width in widths]
-        self.encoders = nn.ModuleList(MLP(sizes, recipe.activation, self.generators) for sizes in inner)
-        self.decoders = nn.ModuleList(MLP(sizes[::-1], recipe.activation, self.generators) for sizes in inner)
+        self.method = method
+        inner = [[width, *method.encoder] for width in widths]
+        self.encoders = nn.ModuleList(MLP(sizes, method.activation, self.generators) for sizes in inner)
+        self.decoders = nn.ModuleList(MLP(sizes[::-1], method.activation, self.generators) for sizes in inner)
         # The degradation networks have one shape, so the views join the seeds on the stack's axis.
-        outer = [recipe.n_components, *recipe.degradation, recipe.encoder[-1]]
-        self.degraders = MLP(outer, recipe.activation, [generator for generator in self.generators for _ in widths])
+        outer = [method.n_components, *method.degradation, method.encoder[-1]]
+        self.degraders = MLP(outer, method.activation, [generator for generator in self.generators for _ in widths])
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        recipe, n = self.recipe, len(self.views[0])
+        method = self.method
+        n = len(self.views[0])
         self.latent = torch.stack([self.draw_latent(n, generator) for generator in self.generators]).to(self.device)
         # (seeds, batch, k): the batch's rows of H. Adam's moments follow the position, as in the authors' code.
-        self.batch_latent = self.latent[:, : recipe.batch_size].clone()
+        self.batch_latent = self.latent[:, : method.batch_size].clone()
         self.alpha = self.view_weights()
-        inner, outer = [*self.encoders.parameters(), *self.decoders.parameters()], [*self.degraders.parameters()]
-        self.pretrain_adam, self.inner_adam, self.outer_adam = (
-            self.adam(weights, recipe.learning_rate, recipe.weight_decay) for weights in (inner, inner, outer)
-        )
-        self.latent_adam = self.adam([self.batch_latent, *outer * recipe.joint_latent_step], recipe.latent_rate)
+        inner = [*self.encoders.parameters(), *self.decoders.parameters()]
+        outer = [*self.degraders.parameters()]
+        self.pretrain_adam = self.adam(inner, method.learning_rate, method.weight_decay)
+        self.inner_adam = self.adam(inner, method.learning_rate, method.weight_decay)
+        self.outer_adam = self.adam(outer, method.learning_rate, method.weight_decay)
+        moved_in_step_3 = [self.batch_latent, *outer] if method.joint_latent_step else [self.batch_latent]
+        self.latent_adam = self.adam(moved_in_step_3, method.latent_rate)
         return [self.pretrain_adam, self.inner_adam, self.outer_adam, self.latent_adam]
 
     def draw_latent(self, n: int, generator: torch.Generator) -> Tensor:
-        if self.recipe.latent_start == "uniform":
-            return torch.rand(n, self.recipe.n_components, generator=generator)
-        return 0.01 * torch.randn(n, self.recipe.n_components, generator=generator)
+        if self.method.latent_start == "uniform":
+            return torch.rand(n, self.method.n_components, generator=generator)
+        return 0.01 * torch.randn(n, self.method.n_components, generator=generator)
 
     def view_weights(self) -> Tensor:  # (seeds × views, 1, 1)
-        alpha = torch.tensor(self.recipe.view_weights or [1.0] * len(self.views), device=self.device)
+        alpha = torch.tensor(self.method.view_weights or [1.0] * len(self.views), device=self.device)
         return alpha.repeat(len(self.generators))[:, None, None]
 
     def schedule(self) -> Iterator[Batch]:
-        recipe, size = self.recipe, self.recipe.batch_size
+        method = self.method
+        size = method.batch_size
         epoch = ceil(len(self.views[0]) / size)
-        yield from self.batches(self.pretrain, size, max(recipe.pretrain_steps, recipe.pretrain_epochs * epoch))
-        yield from self.batches(self.alternate, size, max(recipe.steps, recipe.epochs * epoch))
+        yield from self.batches(self.pretrain, size, max(method.pretrain_steps, method.pretrain_epochs * epoch))
+        yield from self.batches(self.alternate, size, max(method.steps, method.epochs * epoch))
 
     def pretrain(self, rows: Tensor, share: Tensor) -> None:
         views = self.gather(rows)
         self.descend(self.pretrain_adam, self.reconstruction(self.encode(views), views, share) / 2)
 
     def alternate(self, rows: Tensor, share: Tensor) -> Tensor:
-        views, index = self.gather(rows), rows[..., None].expand_as(self.batch_latent)
+        views = self.gather(rows)
+        index = rows[..., None].expand_as(self.batch_latent)
         before = self.latent.gather(1, index)
         self.batch_latent.copy_(before)
         objective = self.update_autoencoders(views, share)
@@ -75,7 +80,7 @@ class AE2NetsNetwork(Network):
             degraded = self.degraders(self.for_each_view(self.batch_latent))
         codes = self.encode(views)
         degradation = squared_error(self.stacked(codes), degraded, share).view(-1, len(views)).sum(1)
-        objective = (self.reconstruction(codes, views, share) + self.recipe.lam * degradation / degraded.shape[2]) / 2
+        objective = (self.reconstruction(codes, views, share) + self.method.lam * degradation / degraded.shape[2]) / 2
         self.descend(self.inner_adam, objective)
         return objective
 
@@ -88,8 +93,8 @@ class AE2NetsNetwork(Network):
     def update_latent(self, codes: Tensor, share: Tensor) -> None:
         """Step 3, Eq. 14."""
         scale = (self.alpha * self.error_scale(share)).to(codes.dtype)
-        for _ in range(self.recipe.latent_steps):
-            self.pull_latent(self.batch_latent, codes, scale, self.recipe.joint_latent_step)
+        for _ in range(self.method.latent_steps):
+            self.pull_latent(self.batch_latent, codes, scale, self.method.joint_latent_step)
             self.latent_adam.step()
 
     def pull_latent(self, latent: Tensor, codes: Tensor, scale: Tensor, learn: bool) -> None:
@@ -98,17 +103,17 @@ class AE2NetsNetwork(Network):
 
     def infer(self, latent: Tensor, codes: Tensor, steps: int = 30) -> Tensor:
         """Step 3 alone from a start near the answer, with the networks frozen and a rate that falls to zero."""
-        scale = self.view_weights() * self.error_scale(torch.tensor([1 / self.recipe.batch_size]))
+        scale = self.view_weights() * self.error_scale(torch.tensor([1 / self.method.batch_size]))
         adam = self.adam([latent], 0.0)
         for step in range(steps):
-            adam.param_groups[0]["lr"] = self.recipe.latent_rate / 10 * (1 - step / steps)
+            adam.param_groups[0]["lr"] = self.method.latent_rate / 10 * (1 - step / steps)
             self.pull_latent(latent, codes, scale, learn=False)
             adam.step()
         return latent
 
     def error_scale(self, share: Tensor) -> Tensor:
         """What turns `pull_back` into the gradient of λ Σ_v MSE."""
-        return 2 * self.recipe.lam / self.recipe.encoder[-1] * share[:, None]
+        return 2 * self.method.lam / self.method.encoder[-1] * share[:, None]
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
         return [encoder(view) for encoder, view in zip(self.encoders, views, strict=True)]

@@ -16,10 +16,12 @@ def neighbour_graphs(views: Sequence[Tensor], neighbours: int) -> list[sparse.cs
 
     A link weighs exp(−d² / s²), where d is the distance between unit rows and s that to the row's last neighbour.
     """
-    n, several = len(views[0]), len(views) > 1
-    k, size = min(neighbours, n - 1), max(32, BLOCK // n)
+    n = len(views[0])
+    several = len(views) > 1
+    k = min(neighbours, n - 1)
+    size = max(32, BLOCK // n)
     lengths = [view.norm(dim=1).clamp(min=1e-12) for view in views]
-    cosines = views[0].new_empty(len(views) + several, n, k)
+    cosines = views[0].new_empty(len(views) + 1 if several else 1, n, k)
     columns = torch.empty_like(cosines, dtype=torch.long)
     for start in range(0, n, size):
         rows = slice(start, start + size)

@@ -14,9 +14,14 @@ MODES, PIVOT = 64, 20  # of the diffusion map: how many are kept, and which one 
 def contrast(
     graph: sparse.csr_array, start: Tensor, generator: torch.Generator, temperature: float, anchor: float, steps: int
 ) -> Tensor:
-    """Unit rows that are near their neighbours in the graph and far from the rest, by Adam from `start`."""
+    """Unit rows that are near their neighbours in the graph and far from the rest, by Adam from `start`.
+
+    The gradient is that of  −Σ_ij P_ij log softmax_{j≠i}(e_i·e_j / τ) + anchor Σ_i ‖e_i − start_i‖²,  where P is the
+    graph with rows that sum to 1. Drawn rows stand for all in the softmax.
+    """
     walk = sparse.diags_array(1 / graph.sum(1)) @ graph
-    pull, free = _product(walk + walk.T, start.device), start.clone()
+    pull = _product(walk + walk.T, start.device)
+    free = start.clone()
     adam = torch.optim.Adam([free], 0.02, fused=True)
     for step in range(steps):
         drawn = torch.randperm(len(start), generator=generator)[:NEGATIVES].to(start.device)

@@ -55,7 +55,7 @@ class MLP(nn.Module):
         super().__init__()
         self.layers: Any = nn.ModuleList(Dense(n_in, n_out, generators) for n_in, n_out in pairwise(widths))
         self.activate, self.slope = ACTIVATIONS[activation]
-        self.activated = len(self.layers) - (not squash)
+        self.activated = len(self.layers) if squash else len(self.layers) - 1
 
     def forward(self, inputs: Tensor) -> Tensor:
         for depth, layer in enumerate(self.layers):

@@ -47,6 +47,10 @@ class ODAE(Neural, Inductive):
     learning_rate: Positive = 1e-2
     weight_decay: Weight = 0.0
 
+    @classmethod
+    def space(cls, recipe: str, view_names: Sequence[str]) -> dict[str, Any]:
+        return voc_space(view_names) if recipe == "voc" else cls.search_space
+
     def check(self, shapes: Shapes) -> None:
         super().check(shapes)
         if np.ndim(self.private) and np.size(self.private) != len(shapes):
@@ -75,7 +79,6 @@ class ODAE(Neural, Inductive):
         network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
         for fitted, code in zip(copies, network.represent(), strict=True):
             fitted.embedding_, fitted.blocks_ = code.numpy(force=True), self.block_widths(len(views))
-        network.views.clear()  # the Trainer's reference cycles keep the network alive until the next collection
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         return self._restored(views).represent()[0].numpy()

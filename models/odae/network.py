@@ -59,12 +59,12 @@ class Branch(nn.Module):
 
 
 class ODAENetwork(Network):
-    def __init__(self, recipe: "ODAE", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: "ODAE", widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
-        self.recipe = recipe
-        self.shared, *private = recipe.block_widths(len(widths))
+        self.method = method
+        self.shared, *private = method.block_widths(len(widths))
         self.branches: Any = nn.ModuleList(
-            Branch(width, self.shared + units, recipe.activation, self.generators)
+            Branch(width, self.shared + units, method.activation, self.generators)
             for width, units in zip(widths, private, strict=True)
         )
         self.bias = nn.Parameter(torch.zeros(len(seeds), 1, self.shared))
@@ -73,20 +73,20 @@ class ODAENetwork(Network):
         for branch, view in zip(self.branches, self.views, strict=True):
             branch.calibrate(view)
         # A row's mask is a window on a random string of 0s and 1s: one draw a row, and not one an entry.
-        noise, length = self.recipe.noise, MASKS + max(view.shape[1] for view in self.views)
+        noise, length = self.method.noise, MASKS + max(view.shape[1] for view in self.views)
         ranks = torch.stack([torch.randperm(length, generator=generator) for generator in self.generators])
         # The entries that are kept grow to match, so that clean rows have the mean that training saw.
         self.kept = ((ranks >= noise * length) / (1 - noise)).to(self.views[0])  # (seeds, length)
-        self.rate = torch.tensor(self.recipe.learning_rate, device=self.device)
-        self.optimizer = self.adam(self.parameters(), self.rate, self.recipe.weight_decay)
+        self.rate = torch.tensor(self.method.learning_rate, device=self.device)
+        self.optimizer = self.adam(self.parameters(), self.rate, self.method.weight_decay)
         return self.optimizer
 
     def schedule(self) -> Iterator[Batch]:
         """The rate falls to zero along a cosine."""
-        recipe = self.recipe
-        for done, (step, *batch) in enumerate(self.batches(self.denoise, recipe.batch_size, recipe.steps)):
+        method = self.method
+        for done, (step, *batch) in enumerate(self.batches(self.denoise, method.batch_size, method.steps)):
             rows, share = batch
-            rate = torch.tensor(recipe.learning_rate * (1 + cos(pi * done / recipe.steps)) / 2, device=self.device)
+            rate = torch.tensor(method.learning_rate * (1 + cos(pi * done / method.steps)) / 2, device=self.device)
             windows = [
                 torch.randint(MASKS, (len(self.views), len(share)), generator=generator) + seed * self.kept.shape[1]
                 for seed, generator in enumerate(self.generators)
@@ -96,10 +96,10 @@ class ODAENetwork(Network):
     def denoise(self, rows: Tensor, share: Tensor, windows: Tensor, rate: Tensor) -> Tensor:
         """One step on the error of reconstructing the clean views from corrupted ones."""
         views = self.gather(rows)
-        blocks = self.encode(self.corrupt(views, windows) if self.recipe.noise else views)
+        blocks = self.encode(self.corrupt(views, windows) if self.method.noise else views)
         objective = self.errors(blocks, views, share).sum(1)
-        if self.recipe.orthogonality:
-            objective = objective + self.recipe.orthogonality * correlation_penalty(blocks, share)
+        if self.method.orthogonality:
+            objective = objective + self.method.orthogonality * correlation_penalty(blocks, share)
         self.rate.copy_(rate)
         self.descend(self.optimizer, objective)
         return objective

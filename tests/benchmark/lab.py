@@ -52,7 +52,7 @@ RUN = ("run", "--dataset", "tiny.npz", "--method", "method.py:Sketch", "--seeds"
 
 # Each command is a fork of one process that has done the imports, which would otherwise be most of the time.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["benchmark.cli", "benchmark.commands.sweep", "benchmark.tracking.mirror", __name__])
+FORKS.set_forkserver_preload(["benchmark.cli", "benchmark.commands.run", "benchmark.tracking.mirror", __name__])
 
 
 def until(condition):

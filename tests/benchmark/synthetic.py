@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmark.methods.registry import Blueprint
+from benchmark.methods.registry import find
 from benchmark.records.manifest import Data, Manifest, Row, manifest_path, save
 from benchmark.specs import digest, parse, value
 from benchmark.studies.suites import SUITES
@@ -65,9 +65,9 @@ def full_run(name):
     for dataset in suite.datasets:
         on = data(dataset, rebuilt=dataset in ("caltech101-7", "orl", "coil20"))
         for method in suite.methods + suite.extras:
-            blueprint = Blueprint(parse(method)[0].removesuffix("-nbr"))
+            blueprint = find(parse(method)[0])
             facts = {
-                "title": suite.titles.get(method, blueprint.title + "-nbr" * method.endswith("-nbr")),
+                "title": suite.titles.get(method, blueprint.traits.title),
                 "extra": method in suite.extras,
                 "deterministic": method in ("featconcat", "cca", "mdcr"),
                 "caveat": blueprint.cls.caveat,
@@ -76,18 +76,18 @@ def full_run(name):
                 facts["choice"] = (
                     "the best of 20 trials of random search, by ACC against the labels of all rows, over 3 other seeds"
                 )
-            if suite.task == "ranking":
+            if name == "voc":
                 rows.append(ap_row(method, rng.uniform(0.1, 0.9, 20), on, **facts))
             else:
-                scale = 100 if suite.task == "clustering" else 1
-                values = {m: scale * rng.normal(rng.uniform(0.6, 0.9), 0.03, suite.seeds) for m in suite.columns}
+                scale = 100 if suite.metrics[0].percent else 1
+                values = {m.name: scale * rng.normal(rng.uniform(0.6, 0.9), 0.03, suite.seeds) for m in suite.metrics}
                 rows.append(row(method, on, values, **facts))
     return run(rows, name)
 
 
 def awkward_run():
     methods = ["cca[n_components=20]", "[my_file.py]:<i>_$x$"]
-    values = {metric: [80.0, 81.0] for metric in SUITES["clustering"].columns}
+    values = {metric.name: [80.0, 81.0] for metric in SUITES["clustering"].metrics}
     return run([row(method, data(name, has_card=False), values) for name in AWKWARD for method in methods])
 
 

@@ -57,11 +57,11 @@ class Bench:
     def text(self, name):
         return (self.out / name).read_text("utf-8")
 
-    def has_room(self, lane):
+    def has_room(self, device):
         room, self.busy = not getattr(self, "busy", False), False
         return room
 
-    def submit(self, lane, function, *arguments):
+    def submit(self, device, function, *arguments):
         if function is jobs.fit_job:
             if len(self.fitted) == self.stop_after:
                 raise KeyboardInterrupt

@@ -60,7 +60,12 @@ def test_an_unknown_name_gets_a_suggestion_and_an_absent_dataset_its_command():
 
 def test_the_catalog_says_what_is_here_and_how_to_get_the_rest(faces):
     entries = {entry.name: entry for entry in catalog(faces)}
-    assert {name for name, entry in entries.items() if entry.available} == {"handwritten", "handwritten-6", "orl"}
+    assert {name for name, entry in entries.items() if entry.available} == {
+        "handwritten",
+        "handwritten-6",
+        "orl",
+        "toy",
+    }
     assert entries["orl"].source == "rebuilt from orl_faces"
     assert all(entry.how_to_get for entry in entries.values() if not entry.available)
 

@@ -14,10 +14,10 @@ from sklearn.svm import SVC
 from benchmark.baselines.classifiers.average_precision import average_precision
 from benchmark.baselines.classifiers.classifier import validation_rows
 from benchmark.baselines.mkl import MKL
-from benchmark.methods.on_representation import OnRepresentation
 from benchmark.baselines.svm import Concat, Images, Tags
 from benchmark.baselines.svm2k import SVM2K
 from benchmark.datasets import load
+from benchmark.methods.on_representation import OnRepresentation
 from benchmark.models.odae import ODAE
 
 NAMES = ["DenseSift", "RgbV3H1", "Gist", "tags"]

@@ -5,7 +5,7 @@ import pytest
 
 import benchmark
 from benchmark import cli
-from benchmark.commands.check import compare
+from benchmark.tables.drops import compare
 from tests.benchmark.synthetic import ap_row, data, folder, row, run
 
 

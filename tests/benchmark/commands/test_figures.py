@@ -7,13 +7,13 @@ from benchmark.datasets import from_arrays
 from benchmark.plots import gallery
 from benchmark.plots import style as plot_style
 from benchmark.records.manifest import load, manifest_path
-from benchmark.studies.selection import Shelf
+from benchmark.studies.selection import Loader
 
 
 def test_figures_vary_the_tables_own_method_reuse_its_fit_and_leave_its_manifest(tmp_path, monkeypatch, capsys):
-    rng, get = np.random.default_rng(0), Shelf.get
+    rng, get = np.random.default_rng(0), Loader.get
     small = from_arrays([rng.normal(size=(24, 4)), rng.normal(size=(24, 5))], np.arange(24) % 3)
-    monkeypatch.setattr(Shelf, "get", lambda self, name: small if name == "handwritten" else get(self, name))
+    monkeypatch.setattr(Loader, "get", lambda self, name: small if name == "handwritten" else get(self, name))
     monkeypatch.setattr(figure_fits, "LAMBDAS", [0.1, 0.5])
     monkeypatch.setattr(figure_fits, "TOY", figure_fits.replace(figure_fits.TOY, methods=["odae[steps=2]"]))
     monkeypatch.setattr(plot_style, "save", lambda _, path: path.parent.mkdir(exist_ok=True) or path.touch())

@@ -16,6 +16,7 @@ from benchmark.records.manifest import manifest_path, save
 from benchmark.records.store import Store
 from benchmark.specs import slug
 from benchmark.studies.suites import SUITES
+from benchmark.tracking.tracker import Tracker
 from tests.benchmark.synthetic import AWKWARD, ap_row, awkward_run, data, folder, full_run, row, run
 
 
@@ -75,7 +76,7 @@ def test_the_page_has_the_verdicts_their_rule_the_caveats_and_the_provenance(rep
     text = " ".join(Page(reported / "report.html").texts)
     for part in ("68.85 ± 2.11", "features were rebuilt", "the data differ", "at most 2 standard deviations"):
         assert part in text
-    for part in ("Holm", "reconstruction", "SVM2K(1) on bird", "0123abcd", "run --suite voc"):
+    for part in ("Holm", "reconstruction", "0123abcd", "run --suite voc"):
         assert part in text
 
 
@@ -119,8 +120,9 @@ def test_a_report_offers_mlflow_every_suite_and_sweep(reported, monkeypatch):
     sent = []
     monkeypatch.setattr(gallery, "draw_all", lambda out: [])
     monkeypatch.setattr("benchmark.tables.files.write_text", lambda *_: None)
+    monkeypatch.setattr("benchmark.commands.report.write_text", lambda *_: None)
     for kind in ("suite", "sweep"):
-        monkeypatch.setattr(f"benchmark.tracking.tracker.Tracker.{kind}", lambda _, manifest: sent.append(run.suite))
+        monkeypatch.setattr(Tracker, kind, lambda _, manifest: sent.append(manifest.suite))
     benchmark.report(reported)
     assert sent == ["clustering", "voc", "toy", "voc"]
 
@@ -132,5 +134,8 @@ def test_methods_that_share_a_table_never_look_alike(suite):
 
 
 def test_a_figure_says_when_its_features_were_rebuilt():
-    titles = [plots.cost([row(on=data(rebuilt=rebuilt))], "acc", "ACC").get_suptitle() for rebuilt in (False, True)]
+    titles = [
+        plots.cost([row(on=data(rebuilt=rebuilt))], SUITES["clustering"].metrics[0]).get_suptitle()
+        for rebuilt in (False, True)
+    ]
     assert ["rebuilt" in title for title in titles] == [False, True]

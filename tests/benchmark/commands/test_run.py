@@ -10,10 +10,10 @@ import pytest
 
 import benchmark
 from benchmark.datasets import DataMissing, from_arrays
-from benchmark.records import fingerprints as sources
+from benchmark.methods.imports import our_files, users_imports
+from benchmark.records import fingerprints
 from benchmark.records.manifest import latest
 from benchmark.records.store import Store
-from benchmark.studies import cells
 from tests.benchmark.workbench import PLUGIN, blobs
 
 ROOT = Path(__file__).parents[3]
@@ -85,17 +85,15 @@ def test_new_views_refit_and_new_labels_only_rescore(bench):
 
 def test_a_changed_metric_rescores_without_a_refit(bench, monkeypatch):
     bench.run(bench.plugin)
-    key, real = latest(bench.out)["clustering"].rows[0].score_key, cells.module_fingerprint
-    monkeypatch.setattr(
-        cells, "module_fingerprint", lambda name, **more: real(name, **more) + "!" * ("protocols" in name)
-    )
+    key, real = latest(bench.out)["clustering"].rows[0].score_key, fingerprints.our_code
+    monkeypatch.setattr(fingerprints, "our_code", lambda *names: real(*names) + "!" * ("clustering" in str(names)))
     bench.run(bench.plugin)
     assert bench.fitted == []
     assert latest(bench.out)["clustering"].rows[0].score_key != key
 
 
 def test_a_method_depends_on_its_lazy_imports_and_on_no_other_method():
-    names = {"/".join(file.parts[-2:]) for file in sources.imported_files(ROOT / "baselines" / "dcca" / "__init__.py")}
+    names = {"/".join(file.parts[-2:]) for file in our_files(["benchmark.baselines.dcca"])}
     assert {"dcca/network.py", "baselines/cca.py", "core/layers.py", "core/training.py", "core/scaling.py"} <= names
     assert not {"dccae/method.py", "ae2nets/method.py", "protocols/clustering.py", "benchmark/cli.py"} & names
 
@@ -280,4 +278,4 @@ def test_a_class_gets_its_seeds_however_it_is_written(bench, style):
 
 def test_a_file_that_builds_our_methods_by_name_depends_on_them(tmp_path):
     (tmp_path / "wrapper.py").write_text("import benchmark\n")
-    assert "cca.py" in {file.name for file in sources.imported_files(tmp_path / "wrapper.py")}
+    assert "cca.py" in {file.name for file in our_files(users_imports([tmp_path / "wrapper.py"])[1])}

@@ -8,11 +8,16 @@ import pytest
 from benchmark import UsageError
 from benchmark.datasets import from_arrays, load
 from benchmark.methods import recipes
+from benchmark.methods.registry import read_spec
 from benchmark.records.manifest import latest, sweeps
-from benchmark.studies.cells import plan
+from benchmark.studies import cells
 from benchmark.studies.suites import SUITES
 from tests.benchmark.commands.test_run import tagged
 from tests.benchmark.workbench import PLUGIN, blobs
+
+
+def plan(text, dataset, suite):
+    return cells.plan(read_spec(text), dataset, suite)
 
 
 @pytest.mark.parametrize("sampler", ["random", "tpe"])

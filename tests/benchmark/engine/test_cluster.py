@@ -94,10 +94,10 @@ def test_workers_without_the_users_files_get_them_once_and_one_may_die(cluster):
 
 
 def _hide_files_on_submitting():
-    from benchmark.engine.scheduler import Runner
+    from benchmark.engine.scheduler import Scheduler
 
-    complete, home = Runner.complete, Path.cwd()
-    Runner.complete = lambda *arguments: home.rename(home.with_name("hidden")) and complete(*arguments)
+    complete, home = Scheduler.complete, Path.cwd()
+    Scheduler.complete = lambda *arguments: home.rename(home.with_name("hidden")) and complete(*arguments)
 
 
 @pytest.mark.parametrize("more", [(), ("--method", NETWORK)], ids=["with jobs sent", "while asking for the device"])

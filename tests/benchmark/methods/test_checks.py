@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import benchmark
-from benchmark.methods.registry import BUILT_IN, SET_BY_THE_RUN, Blueprint
+from benchmark.methods.registry import BUILT_IN, find
+from benchmark.methods.traits import SET_BY_THE_RUN
 from benchmark.protocols.clustering import score_representation
 
 AE2 = {"pretrain_steps": 10, "steps": 20, "epochs": 1, "encoder": [16], "n_components": 6}
@@ -38,14 +39,14 @@ OTHER = {
     "temperature": 0.2, "anchor": 2.0, "contrast_steps": 2, "diffusion": 0.2, "detail": 0.1, "index": 1, "shared": 3,
     "private": 3, "last_private": 5, "noise": 0.5, "orthogonality": 5.0,
 }  # fmt: skip
-UNSUPERVISED = [name for name in BUILT_IN if not Blueprint(name).supervised]
+UNSUPERVISED = [name for name in BUILT_IN if not find(name).traits.supervised]
 LABELS = np.arange(60) % 3
 GENERATOR = np.random.default_rng(0)
 VIEWS = [GENERATOR.normal(size=(3, d))[LABELS] + 0.4 * GENERATOR.normal(size=(60, d)) for d in (10, 8)]
 
 
 def quick(name, **changes):
-    exact = {"precision": "float32"} if "precision" in Blueprint(name).defaults() else {}
+    exact = {"precision": "float32"} if "precision" in find(name).traits.defaults else {}
     return benchmark.method(name, **QUICK[name] | exact | {"random_state": 0} | changes)
 
 
@@ -60,7 +61,7 @@ def test_every_method_passes_the_shared_checks(name):
 @pytest.mark.parametrize("name", UNSUPERVISED)
 def test_every_parameter_changes_the_result(name):
     usual, ignored = quick(name).fit_transform(VIEWS), []
-    for parameter, default in Blueprint(name).defaults().items():
+    for parameter, default in find(name).traits.defaults.items():
         if parameter not in SET_BY_THE_RUN:
             value = OTHER[parameter] or ({"tanh", "sigmoid"} - {default}).pop()
             changed = quick(name, **{parameter: value}).fit_transform(VIEWS)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from benchmark.studies.suites import SUITES
 from benchmark.tables import significance
 from benchmark.tables.published import published
 from tests.benchmark.synthetic import VOC_CLASSES, ap_row, data, row, run
@@ -56,6 +57,6 @@ def test_in_the_published_ap_table_odae_leads_seven_classes_and_not_significantl
     for method in ["odae", "mkl", "images", "tags", "svm2k[variant=0]", "svm2k[variant=1]"]:
         figures = published("voc", ap_row(method, np.zeros(20)))
         rows.append(ap_row(method, [figures[f"ap/{name}"].mean for name in VOC_CLASSES]))
-    assert significance.classes_led(rows[0], rows) == 7  # as the paper counts
+    assert significance.classes_led(rows[0], rows, SUITES["voc"].metrics[0]) == 7  # as the paper counts
     (lead,) = significance.leads(run(rows[:2], "voc"))
     assert (lead.best.method, lead.p) == ("odae", pytest.approx(0.39, abs=0.025))

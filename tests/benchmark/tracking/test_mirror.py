@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmark.tracking.tracker import DEFAULTS, sqlite_uri, without_secrets
+from benchmark.tracking.addresses import sqlite_uri, without_secrets
+from benchmark.tracking.tracker import DEFAULTS
 from tests.benchmark.lab import ROOT, RUN, Lab, free_port, listening, until
 
 pytestmark = pytest.mark.xdist_group("interruption")

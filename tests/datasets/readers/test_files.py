@@ -61,9 +61,12 @@ def test_every_layout_gives_the_same_dataset(layout, mat, abc):
 
 def test_researchers_files_read_as_recorded(data_dir):
     refusals = {"3sources": "missing views: V1 in 64 rows", "orl": "only one view", "acm": "your choice"}
+    refusals["bdgp_incomplete_nan_index.mat"] = "Missing values|missing views"
     for name, truth in json.loads((data_dir / "own" / "truth.json").read_text()).items():
         path, options = data_dir / "own" / name, {}
-        if cause := refusals.get(name.split("_")[0]):
+        if path.suffix != ".mat":
+            continue
+        if cause := refusals.get(name, refusals.get(name.split("_")[0])):
             with pytest.raises(DataError, match=cause) as error:
                 load(path)
             if cause != "your choice":

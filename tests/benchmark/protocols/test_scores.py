@@ -3,12 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
-from sklearn.metrics import rand_score
 
 from benchmark.datasets import from_arrays, load
-from benchmark.protocols import signals as score_signals
-from benchmark.protocols import structure as score_structure
-from benchmark.protocols.clustering import agreement, narrowed, nearest_neighbour, score_representation
+from benchmark.protocols import clustering, signals, structure
+from benchmark.protocols.clustering import Outcome, narrowed, score_representation
+
+
+def agreement(truth, predicted):
+    outcome = Outcome(None, truth, 0)
+    vars(outcome)["clusters"] = predicted
+    return {name: clustering.PROTOCOL.metric(name).function(outcome) for name in ("acc", "nmi", "f", "ri")}
 
 
 def digits(text):
@@ -25,10 +29,13 @@ def test_nmi_is_the_arithmetic_variant():
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=2, max_size=40))
-def test_scores_ignore_the_clusters_names_and_agree_with_scikit_learn(pairs):
+def test_scores_ignore_the_clusters_names_and_agree_with_counting_every_pair(pairs):
     truth, predicted = np.array(pairs).T
     assert agreement(truth, 9 - predicted) == pytest.approx(agreement(truth, predicted))
-    assert agreement(truth, predicted)["ri"] == pytest.approx(100 * rand_score(truth, predicted))
+    same_class, same_cluster = (pdist(labels[:, None]) == 0 for labels in (truth, predicted))
+    f = 200 * np.sum(same_class & same_cluster) / max(1, same_class.sum() + same_cluster.sum())
+    found = agreement(truth, predicted)
+    assert (found["ri"], found["f"]) == pytest.approx((100 * np.mean(same_class == same_cluster), f))
 
 
 def test_narrowing_keeps_every_distance_even_with_duplicate_rows():
@@ -39,7 +46,7 @@ def test_narrowing_keeps_every_distance_even_with_duplicate_rows():
 
 def test_a_probe_is_never_its_own_neighbour():
     rows = np.random.default_rng(0).normal(size=(50, 3))
-    assert set(nearest_neighbour(rows, np.arange(50), 0).values()) == {0}
+    assert set(Outcome(rows, np.arange(50), 0).neighbour_accuracy.values()) == {0}
 
 
 def test_a_collapsed_representation_scores_chance():
@@ -49,7 +56,7 @@ def test_a_collapsed_representation_scores_chance():
 def test_the_true_signals_score_one_on_the_toy_problem_only_in_their_own_blocks():
     toy = load("toy")
     right, swapped = (
-        score_signals.score(toy.labels[:, order], {"blocks": [1, 1, 1]}, toy, [0])[0]
+        signals.PROTOCOL.score(toy.labels[:, order], {"blocks": [1, 1, 1]}, toy, [0])[0]
         for order in ([0, 1, 2], [0, 2, 1])
     )
     assert [right[name] for name in ("x", "z1", "z2")] == pytest.approx([1, 1, 1])
@@ -59,5 +66,5 @@ def test_the_true_signals_score_one_on_the_toy_problem_only_in_their_own_blocks(
 def test_trustworthiness_is_full_for_the_view_itself_and_half_for_noise():
     view, noise = np.random.default_rng(0).random((2, 300, 3))
     data = from_arrays([view, 2 * view])
-    faithful, random = (score_structure.score(rows, {}, data, [0])[0]["trustworthiness"] for rows in (view, noise))
+    faithful, random = (structure.PROTOCOL.score(rows, {}, data, [0])[0]["trustworthiness"] for rows in (view, noise))
     assert (faithful, random) == (pytest.approx(100, abs=0.1), pytest.approx(50, abs=4))

@@ -1,0 +1,66 @@
+"""`sweep`: search one method's parameters on one dataset, and write the best as a recipe."""
+
+import shlex
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark import specs
+from benchmark.commands.session import open_session
+from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
+from benchmark.messages import UsageError
+from benchmark.methods.registry import read_spec
+from benchmark.studies.selection import Given, Loader, as_typed
+from benchmark.studies.suites import suite_for
+
+
+def sweep(
+    dataset: Given,
+    method: str,
+    *,
+    trials: int = 20,
+    seeds: int = 3,
+    sampler: str = "random",
+    seed: int = 0,
+    criterion: str | None = None,
+    out: str | Path = "results/local",
+    data_dir: str | Path | None = None,
+    download: bool = False,
+    device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    mlflow: bool = True,
+) -> pd.DataFrame:
+    """Search the method's space, write the winner as a recipe, and return the trials.
+
+    `attrs["recipe"]` of the result is the recipe's path, and `attrs["problems"]` is empty if there is a winner.
+    """
+    budget = Budget(trials, seeds, sampler, seed, criterion)
+    data = Loader(data_dir, download, need_labels=False).get(dataset)
+    suite = suite_for(data)
+    if not suite.criterion:
+        raise UsageError(f"{suite.title} is not tuned.")
+    with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow) as session:
+        search = Sweep(read_spec(method), data, suite, budget)
+        if not search.searched:
+            example = 'search_space = {"size": (2, 50)}'
+            raise UsageError(f"{method} has nothing to search. A class declares it as {example}.")
+        run_sweeps([search], session.scheduler)
+        path = session.save_sweep(search)
+        frame = _trials(search)
+        print(frame.to_string(index=False, na_rep="failed"), flush=True)
+        if path:
+            words = ["--suite", suite.name, "--dataset", as_typed(dataset), "--out", str(out), "--method", "default"]
+            words += ["--method", f"{specs.parse(method)[0]}[recipe={path}]"]
+            if data_dir:
+                words += ["--data-dir", str(data_dir)]
+            print(f"\nThe best is in {path}. Beside the suite's methods:\npython -m benchmark run {shlex.join(words)}")
+    problems = [] if path else ["Every trial failed."]
+    frame.attrs = {"recipe": path, "problems": problems + session.incidents()}
+    return frame
+
+
+def _trials(search: Sweep) -> pd.DataFrame:
+    frame = pd.DataFrame([{name: row.parameters.get(name) for name in search.searched} for row in search.rows])
+    frame[search.criterion.name] = search.values
+    return frame.rename_axis("trial").reset_index()

@@ -1,0 +1,102 @@
+"""Which source files a module imports, at any depth and even inside functions, found without running them."""
+
+import ast
+import importlib.util
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+HOME = Path(__file__).parents[1]
+# In a checkout, three of the sub-packages lie beside this package.
+OURS = [HOME] if (HOME / "models").is_dir() else [HOME, *map(HOME.with_name, ("models", "baselines", "datasets"))]
+LIBRARIES = list(map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]))
+# These change no result, and through them every method would depend on every other.
+NEUTRAL = {"benchmark.datasets", "benchmark.messages", "benchmark.protocols.metrics"}
+
+
+def is_users(path: Path) -> bool:
+    """Whether a file is neither this project's nor a library's."""
+    return not any(path.is_relative_to(folder) for folder in (*OURS, *LIBRARIES))
+
+
+def our_files(names: Iterable[str]) -> set[Path]:
+    """This project's files that importing these dotted names can run."""
+    found: set[Path] = set()
+    waiting = [file for name in names for file in _ours(name)]
+    while waiting:
+        if (file := waiting.pop()) not in found:
+            found.add(file)
+            waiting += [other for _, name in _imports(file.read_bytes()) for other in _ours(name)]
+    return found
+
+
+def users_imports(starts: Iterable[Path]) -> tuple[set[Path], set[str]]:
+    """These files with the user's own that they import, and the names that they all import from this project."""
+    found: set[Path] = set()
+    ours: set[str] = set()
+    waiting = list(starts)
+    while waiting:
+        if (file := waiting.pop()) in found:
+            continue
+        found.add(file)
+        for level, name in _imports(file.read_bytes()):
+            if level:
+                waiting += _below([file.parents[level - 1]], name.split("."))
+            elif name.split(".")[0] == "benchmark":
+                ours.add(name)
+            else:
+                waiting += filter(is_users, _on_the_path(name))
+    return found, ours
+
+
+@cache
+def _imports(source: bytes) -> list[tuple[int, str]]:
+    """Each import's level and dotted name."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):  # the import fails too, if it is ever reached
+        return []
+    imports = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports += [(0, alias.name) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imports += [(node.level, f"{node.module or ''}.{alias.name}".strip(".")) for alias in node.names]
+    return imports
+
+
+def _ours(name: str) -> Iterator[Path]:
+    top, *parts = name.split(".")
+    if top != "benchmark":
+        return
+    folders = [Path(folder) for folder in sys.modules[top].__path__]
+    if parts in ([], ["method"]):  # `benchmark.method` can give any method
+        for folder in folders:
+            yield from folder.glob("models/**/*.py")
+            yield from folder.glob("baselines/**/*.py")
+    for depth, part in enumerate(parts, 1):
+        if ".".join([top, *parts[:depth]]) not in NEUTRAL:
+            yield from _below(folders, [part])
+        folders = [folder / part for folder in folders]
+
+
+def _on_the_path(name: str) -> Iterator[Path]:
+    top, *parts = name.split(".")
+    try:
+        spec = importlib.util.find_spec(top)
+    except ValueError:  # __main__, or a module that was made at run time
+        return
+    if spec and spec.origin and spec.origin.endswith(".py"):
+        yield Path(spec.origin)
+    if spec and spec.submodule_search_locations:
+        yield from _below([Path(folder) for folder in spec.submodule_search_locations], parts)
+
+
+def _below(folders: list[Path], parts: list[str]) -> Iterator[Path]:
+    for part in parts:
+        candidates = [file for folder in folders for file in (folder / part / "__init__.py", folder / f"{part}.py")]
+        yield from (file for file in candidates if file.is_file())
+        folders = [folder / part for folder in folders]

@@ -1,0 +1,84 @@
+"""What a protocol says: which data and methods it takes, what a method is shown, how it is fitted, and what is scored.
+
+A protocol is a module of this package, whose `PROTOCOL` is an instance of a subclass. A suite names the module.
+"""
+
+import importlib
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from benchmark.datasets.dataset import Dataset
+from benchmark.methods.blueprint import Blueprint
+from benchmark.methods.fit import Fit
+from benchmark.methods.traits import Traits
+from benchmark.protocols.metrics import Metric
+
+Scores = dict[str, Any]  # by metric; a number, or a number for each C
+
+
+class Protocol:
+    metrics: ClassVar[Sequence[Metric]]
+    scoring_is_seeded: ClassVar[bool] = False
+    needs_labels: ClassVar[bool] = True
+    judged_on: ClassVar[str] = ""  # for a caption, after the name of a sweep's criterion
+    without_labels: ClassVar[str] = ""  # a protocol that can judge a sweep of the same fits without labels
+
+    def takes(self, dataset: Dataset) -> bool:
+        raise NotImplementedError
+
+    def refusal(self, traits: Traits) -> str | None:
+        """Why such a method cannot run here."""
+        raise NotImplementedError
+
+    def identity(self, dataset: Dataset) -> Any:
+        """Everything of the data that a fit is shown, for its key."""
+        raise NotImplementedError
+
+    def check(self, blueprint: Blueprint, dataset: Dataset) -> None:
+        """Raise if the method cannot be fitted to this data. Trains nothing."""
+        raise NotImplementedError
+
+    def stack_size(self, blueprint: Blueprint, dataset: Dataset, device: str) -> int:
+        """How many seeds make one job. It never depends on the number of workers, so neither do the scores."""
+        return 1
+
+    def fit(self, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
+        raise NotImplementedError
+
+    def flaw(self, output: np.ndarray, dataset: Dataset) -> str | None:
+        """Why a fit's output cannot be scored."""
+        return None if np.isfinite(output).all() else "it returned NaN or infinity"
+
+    def outcomes(
+        self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
+    ) -> Iterable[Any]:
+        """For each seed, what the metrics' functions take."""
+        raise NotImplementedError
+
+    def score(
+        self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
+    ) -> list[Scores]:
+        return [self.scores_of(outcome) for outcome in self.outcomes(output, details, dataset, seeds)]
+
+    def scores_of(self, outcome: Any) -> Scores:
+        scores = {metric.name: metric.function(outcome) for metric in self.metrics}
+        return {name: np.asarray(value, float).tolist() for name, value in scores.items() if value is not None}
+
+    def for_tuning(self, dataset: Dataset) -> Dataset:
+        """The part of the data that a sweep may see."""
+        return dataset
+
+    def metric(self, name: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.name == name)
+
+    def criteria(self) -> dict[str, "Protocol"]:
+        """The metrics that a sweep can go by, each with the protocol that scores it."""
+        judges = [self, protocol_named(self.without_labels)] if self.without_labels else [self]
+        return {metric.name: judge for judge in judges for metric in judge.metrics}
+
+
+def protocol_named(name: str) -> Protocol:
+    protocol: Protocol = importlib.import_module(f"benchmark.protocols.{name}").PROTOCOL
+    return protocol

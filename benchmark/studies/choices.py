@@ -1,0 +1,85 @@
+"""Which recipe a method gets on a dataset, and how a caption says that it was chosen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmark import specs
+from benchmark.datasets.card import cards
+from benchmark.datasets.dataset import Dataset
+from benchmark.messages import counted, unknown
+from benchmark.methods import recipes
+from benchmark.methods.blueprint import Blueprint
+from benchmark.methods.recipes import DataFacts, SweepFacts, read_recipe, recipe_path
+from benchmark.methods.registry import MethodSpec
+from benchmark.studies.suites import SUITES, Suite
+
+
+@dataclass(frozen=True)
+class Recipe:
+    parameters: dict[str, Any]
+    choice: str  # how they were chosen, as a caption puts it
+    label: str = ""  # of a file, whose path would be too long for a row's title
+
+
+def table_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
+    """The one that the spec names, or else the shipped one for this dataset, or else the untuned one."""
+    if not spec.recipe and (path := _shipped(spec, dataset, suite)):
+        return file_recipe(path, spec.blueprint, dataset)
+    return starting_recipe(spec, dataset, suite)
+
+
+def starting_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
+    """Where a sweep starts: the one that the spec names, or else the one that the card names, or else the default."""
+    on_the_card = cards()[dataset.name].recipe if dataset.has_card else ""
+    untuned = on_the_card if on_the_card in spec.blueprint.traits.recipes else "default"
+    return named_recipe(spec.recipe or untuned, spec.blueprint, dataset, suite)
+
+
+def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite: Suite) -> Recipe:
+    """One of the method's own recipes, or a TOML file."""
+    known = blueprint.traits.recipes
+    key = name.lower()
+    if key == "default" and suite.recipe in known:
+        key = suite.recipe
+    if key in known:
+        usual = "untuned defaults" if key == "default" else f"the fixed recipe “{key}”"
+        return Recipe(known[key], blueprint.traits.origins.get(key, usual))
+    if key.endswith(".toml") or Path(name).is_file():
+        return file_recipe(Path(name).expanduser(), blueprint, dataset)
+    raise unknown("recipe", name, [*known, "or a TOML file"], blueprint.name)
+
+
+def file_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Recipe:
+    file = read_recipe(path, blueprint)
+    if file.sweep and file.data:
+        return Recipe(file.parameters, _search_text(file.sweep) + _data_text(file.data, dataset), "tuned")
+    return Recipe(file.parameters, f"the recipe file {path.name}", path.stem)
+
+
+def _shipped(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Path | None:
+    """`svm2k` is the suite's `svm2k[variant=0]`, and `cca[ridge=1]` is its `cca` with one change."""
+    if spec.blueprint.plugin or not dataset.has_card:
+        return None
+    rows = [row for row in suite.methods + suite.extras if specs.parse(row)[0] == spec.blueprint.name]
+    paths = [recipe_path(recipes.SHIPPED, dataset.name, row) for row in (spec.text.lower(), *rows)]
+    return next(filter(Path.is_file, paths), None)
+
+
+def _search_text(sweep: SweepFacts) -> str:
+    criterion = sweep.criterion
+    for suite in SUITES.values():
+        if judge := suite.protocol.criteria().get(sweep.criterion):
+            criterion = (judge.metric(sweep.criterion).label or sweep.criterion.upper()) + judge.judged_on
+    search = "TPE" if sweep.sampler == "tpe" else "random search"
+    return (
+        f"the best of {sweep.trials} trials of {search}, by {criterion}, over {counted(len(sweep.seeds), 'other seed')}"
+    )
+
+
+def _data_text(data: DataFacts, dataset: Dataset | None) -> str:
+    if dataset is None or data.digest == dataset.views_digest:
+        return ""
+    if data.name == dataset.name:
+        return ", tuned on other features of the same dataset"
+    return f", tuned on {data.name}"

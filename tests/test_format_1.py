@@ -1,0 +1,64 @@
+"""tests/format_1 is a results folder that commit 1936b1e wrote. Every later version must open it whole."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import benchmark
+from benchmark.records.manifest import latest, sweeps
+from benchmark.records.store import Store
+
+FIXTURE = Path(__file__).with_name("format_1")
+RECIPE = "results/recipes/tiny/cca-n_components-2-448797.toml"
+
+
+@pytest.fixture
+def out(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURE, tmp_path / "old"))
+    return Path("results")
+
+
+def test_report_gives_its_scores_tables_and_figures_again(out):
+    shutil.rmtree(out / "tables")
+    (out / "scores.csv").unlink()
+    benchmark.report(out, mlflow=False)
+    for name in ["scores.csv", *(f"tables/{suite}.csv" for suite in ("clustering", "classification", "voc", "toy"))]:
+        written = pd.read_csv(FIXTURE / "results" / name)
+        pd.testing.assert_frame_equal(pd.read_csv(out / name)[written.columns], written)
+    drawn = {path.stem for path in out.glob("figures/*.pdf")}
+    assert drawn == {"tsne-tiny", "convergence-tiny", "signals-toy", "time-tiny", "time-tagged"}
+
+
+def test_report_fills_mlflow_with_its_rows_and_its_sweep(out, lab):
+    lab.out = out.resolve()
+    lab.run("report")
+    with closing(sqlite3.connect(out / "mlflow.db")) as connection:
+        levels = dict(connection.execute("select value, count(*) from tags where key = 'level' group by value"))
+    assert levels == {"summary": 3 + 3 + 2 + 1 + 1, "seed": 9 + 9 + 2 + 2, "trial": 3}
+
+
+def test_every_stored_fit_and_score_opens(out):
+    store = Store(out)
+    for manifest in [*latest(out).values(), *sweeps(out)]:
+        for row in manifest.rows:
+            assert all(fit.array("output").size for fit in store.fits(row.fit_key).values())
+            assert set(store.fits(row.fit_key)) == ({0} if row.deterministic else set(row.scores))
+            assert {stored.seed for stored in store.read("scores", row.score_key)} >= set(row.scores)
+
+
+def test_it_passes_check_and_serves_as_the_reference_of_a_new_run(out):
+    assert benchmark.check(out, out, strict=True).attrs["problems"] == []
+    methods = [row.method for row in latest(out)["clustering"].rows]
+    benchmark.run(datasets="tiny.npz", methods=methods, seeds=3, out="new", mlflow=False, workers=1)
+    found = benchmark.check("new", out)
+    assert found.attrs["problems"] == []
+    assert (found.status == "ok").sum() == 3 * 4
+
+
+def test_its_recipe_gives_the_parameters_that_it_gave(out):
+    (row,) = [row for row in latest(out)["clustering"].rows if row.name == "cca"]
+    assert row.parameters.items() <= benchmark.method(f"cca[recipe={RECIPE}]").get_params().items()
