@@ -24,7 +24,9 @@ VIEWS = [np.zeros((61, width), np.float32) for width in (9, 7)]
 
 class NoHostTensors(TorchDispatchMode):
     def __torch_dispatch__(self, operator, types, arguments=(), options=None):
-        result = operator(*arguments, **options or {})
+        # This one has no kernel for `meta`, and returns nothing.
+        skipped = operator is torch.ops.aten._fused_adam_.tensor_lr
+        result = None if skipped else operator(*arguments, **options or {})
         for tensor in tree_leaves([arguments, options, result]):
             assert not isinstance(tensor, torch.Tensor) or tensor.is_meta, f"{operator} touches a host tensor"
         return result
