@@ -20,6 +20,7 @@ from benchmark.models.core.principal import principal_axes
 from benchmark.models.estimator import Count, Method, Positive, Shapes, Views, Weight, Widths
 
 FLOOR = 1e-10  # under every denominator, as in the authors' code
+LEAST_CLIPPED = 10  # a narrow view cuts no layer down to fewer dimensions than this
 
 
 class _View:
@@ -45,13 +46,14 @@ class DMFMVC(Method):
     title = "DMF-MVC"
     citation = "Zhao, Ding and Fu, Multi-View Clustering via Deep Matrix Factorization, AAAI 2017"
     decomposes = searches_neighbours = True
+    copies = 2
     search_space: ClassVar[dict[str, Any]] = {
         "layers": [[50], [100, 50], [100, 20], [150, 100], [150, 100, 50]],
         "beta": (1e-3, 1.0, "log"),
         "gamma": [0.005, 0.05, 0.1, 0.5, 5.0, 50.0],
     }
 
-    layers: Widths = (100, 50)  # each at most the smallest view's rank
+    layers: Widths = (100, 50)  # each at most the smallest view's rank, or LEAST_CLIPPED
     beta: Weight = 0.01
     gamma: Positive = 0.1
     neighbours: Count = 5
@@ -73,20 +75,31 @@ class DMFMVC(Method):
         prepared = template._prepare(template._fit_scalers(views))
         copies = [template._for_seed(seed) for seed in seeds]
         for fitted in copies:
-            fitted.embedding_ = fitted._factorise(prepared)
+            fitted.embedding_ = fitted._in_given_order(fitted._factorise(prepared))
         return copies
 
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
         return self._factorise(self._prepare(views))
 
+    def _other_bytes(self, views: Views) -> int:
+        rows = views[0].shape[0]
+        grams = sum(rows**2 for view in views if rows < 2 * view.shape[1])
+        codes = 12 * len(views) * rows * self.layers[-1] + 10 * rows * self.layers[0]
+        return 8 * (grams + 2 * max(min(view.shape) for view in views) ** 2 + codes)
+
     def _prepare(self, views: list[np.ndarray]) -> list[_View]:
         return [_View(view, self.neighbours, self.layers[0]) for view in views]
 
     def _factorise(self, views: list[_View]) -> np.ndarray:
-        rank, generator = min(len(view.singular) for view in views), np.random.default_rng(self.random_state)
-        sizes = sorted({min(size, rank) for size in self.layers}, reverse=True)
-        codes = [_start(view.singular, sizes, generator) for view in views]  # each (size, samples)
-        alpha, objectives = np.full(len(views), 1 / len(views)), []
+        generator = np.random.default_rng(self.random_state)
+        widest = max((view.singular for view in views), key=len)
+        narrowest = min(len(view.singular) for view in views)
+        most = min(max(narrowest, LEAST_CLIPPED), len(widest))
+        sizes = sorted({min(size, most) for size in self.layers}, reverse=True)
+        starts = [_completed(view.singular, widest, sizes[0]) for view in views]
+        codes = [_start(start, sizes, generator) for start in starts]  # each (size, samples)
+        alpha = np.full(len(views), 1 / len(views))
+        objectives = []
         for _ in range(self.iterations):
             products = [view.products(code) for view, code in zip(views, codes, strict=True)]
             steps = [self._own_step(*parts) for parts in zip(views, codes, products, strict=True)]
@@ -98,6 +111,8 @@ class DMFMVC(Method):
             objectives.append(weights @ errors)
             alpha = softmax(np.log(self.gamma * errors.clip(FLOOR)) / (1 - self.gamma))
         self.history_, self.view_weights_ = np.array(objectives), alpha
+        if any(len(view.singular) < sizes[0] for view in views):
+            return np.vstack(codes).T  # the last view's H alone might hold next to nothing
         return codes[-1].T  # the authors' code never ties the views' H, and returns the last
 
     def _own_step(self, view: _View, code: np.ndarray, products: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
@@ -113,6 +128,13 @@ class DMFMVC(Method):
         a, b = products
         residual = view.energy - 2 * np.vdot(a, code) + np.vdot(b, code @ code.T)
         return float(np.sqrt(max(residual, 0)) + self.beta * np.vdot(code, code * view.degree - code @ view.graph))
+
+
+def _completed(singular: np.ndarray, widest: np.ndarray, size: int) -> np.ndarray:
+    """A view's own directions and, if they are too few, the widest view's after them."""
+    if len(singular) >= size:
+        return singular
+    return np.linalg.qr(np.vstack([singular, widest[1:size]]).T)[0].T
 
 
 def _start(singular: np.ndarray, sizes: list[int], generator: np.random.Generator) -> np.ndarray:

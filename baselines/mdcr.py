@@ -16,7 +16,7 @@ from scipy.sparse.linalg import eigsh
 
 from benchmark.models.core.neighbours import heat_graph
 from benchmark.models.core.principal import principal_axes
-from benchmark.models.estimator import Count, Inductive, Weight
+from benchmark.models.estimator import Count, Inductive, Views, Weight
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -28,6 +28,7 @@ class MDcR(Inductive):
     caveat = "MDcR is a reconstruction, not checked against its authors' code."
     deterministic = True
     decomposes = searches_neighbours = True
+    copies = 2
     search_space: ClassVar[dict[str, Any]] = {"n_components": (5, 100, "log"), "lam": (1e-6, 10.0, "log")}
 
     n_components: Count = 20  # for each view; at most its width
@@ -59,6 +60,11 @@ class MDcR(Inductive):
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         return np.hstack([view @ axes for view, axes in zip(views, self.axes_, strict=True)])
+
+    def _other_bytes(self, views: Views) -> int:
+        orders = [min(view.shape) for view in views]
+        bases = sum(view.shape[0] * view.shape[1] for view in views if view.shape[1] > view.shape[0])
+        return 8 * (bases + sum(order**2 for order in orders) + 4 * max(orders) ** 2)
 
     def _locality(self, view: np.ndarray) -> np.ndarray:
         graph = heat_graph(view, self.neighbours)

@@ -14,7 +14,10 @@ from scipy import sparse
 from sklearn.manifold import spectral_embedding
 from sklearn.neighbors import kneighbors_graph
 
-from benchmark.models.estimator import Count, Method, Shapes
+from benchmark.models.core.limits import BLOCK_BYTES
+from benchmark.models.core.neighbours import nearest_in_sparse
+from benchmark.models.core.scaling import side_by_side
+from benchmark.models.estimator import Count, Method, Shapes, Views
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -23,6 +26,8 @@ class Spectral(Method):
     citation = "Our control; Belkin and Niyogi, Laplacian Eigenmaps, Neural Computation 2003"
     deterministic = True
     searches_neighbours = True
+    takes_sparse = True
+    copies = 2
     search_space: ClassVar[dict[str, Any]] = {"neighbours": (5, 30, "log"), "scaling": ["auto", "zscore"]}
 
     n_classes: Count | None = None
@@ -34,15 +39,26 @@ class Spectral(Method):
             raise ValueError(f"Spectral needs n_classes, the number of clusters, of at most {shapes[0][0] - 2}")
 
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
-        rows = np.hstack(views)
-        graph = kneighbors_graph(rows, min(self.neighbours, len(rows)), include_self=True)
+        graph = self._graph(side_by_side(views))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # a graph in several pieces is ordinary
             return spectral_embedding(
                 sparse.csr_matrix(graph + graph.T) / 2,
                 n_components=self.n_classes,
                 # ARPACK factorises the Laplacian, and the factors of a large neighbour graph are nearly dense.
-                eigen_solver="arpack" if len(rows) <= 4000 else "lobpcg",
+                eigen_solver="arpack" if graph.shape[0] <= 4000 else "lobpcg",
                 drop_first=False,
                 random_state=0,
             )
+
+    def _graph(self, rows: Any) -> Any:
+        n = rows.shape[0]
+        count = min(self.neighbours, n)
+        if not sparse.issparse(rows):
+            return kneighbors_graph(rows, count, include_self=True)
+        others = nearest_in_sparse(rows, count)[:, : count - 1]
+        linked = np.column_stack([np.arange(n), others]).ravel()
+        return sparse.csr_matrix((np.ones(n * count), linked, np.arange(0, n * count + 1, count)), (n, n))
+
+    def _other_bytes(self, views: Views) -> int:
+        return 3 * BLOCK_BYTES if any(self._sparse(views)) else 0

@@ -26,8 +26,9 @@ Out = Annotated[Path, Option(help="The folder of the results.")]
 DataDir = Annotated[Path | None, Option(envvar="BENCHMARK_DATA", help="Where the named datasets lie. It is only read.")]
 Download = Annotated[bool, Option("--download", help="Fetch the datasets that are missing.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Workers = Annotated[int | None, Option(help="Local processes. Default: one for each core.")]
+Workers = Annotated[int | None, Option(help="Local processes. Default: one for each core, as far as memory allows.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="A seed whose fit takes longer fails alone.")]
 Mlflow = Annotated[bool, Option("--mlflow/--no-mlflow", help="Log to MLFLOW_TRACKING_URI, or else to OUT/mlflow.db.")]
 
 
@@ -44,6 +45,13 @@ def run(
     ] = None,
     seeds: Annotated[int | None, Option(help="Default: 30; 1 for voc, and 10 for toy.")] = None,
     tune: Annotated[int | None, Option(metavar="N", help="First sweep each method, with N trials.")] = None,
+    recipes: Annotated[
+        str, Option(metavar="tuned|untuned", help="untuned is [recipe=default] for each method that names no recipe.")
+    ] = "tuned",
+    refit: Annotated[
+        list[str] | None, Option(metavar="METHOD", help="Discard this method's stored fits, and train it. Repeatable.")
+    ] = None,
+    timeout: Timeout = None,
     out: Out = OUT,
     data_dir: DataDir = None,
     download: Download = False,
@@ -68,6 +76,8 @@ def sweep(
     criterion: Annotated[
         str | None, Option(help="A metric, or trustworthiness, which needs no labels. Default: acc; map for voc.")
     ] = None,
+    refit: Annotated[bool, Option("--refit", help="Discard the trials' stored fits, and train them.")] = False,
+    timeout: Timeout = None,
     out: Out = OUT,
     data_dir: DataDir = None,
     download: Download = False,

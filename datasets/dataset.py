@@ -27,6 +27,8 @@ class Dataset:
     train: np.ndarray | None = None  # (samples,) bool, where the dataset has a fixed split
     has_card: bool = False  # false for the user's own data, whatever its file is called
     rebuilt: bool = False  # features computed here from the images, not the published ones
+    images: str = ""  # if so, a hash of the images and of the card's recipe
+    typed: str = ""  # what a command line gave, which gives it again
     notes: tuple[str, ...] = ()  # what the reader decided: a dropped id column, a transposed view
 
     @property

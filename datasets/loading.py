@@ -66,4 +66,5 @@ def _with_views(dataset: Dataset, views: Sequence[str]) -> Dataset:
         views=tuple(dataset.views[dataset.view_names.index(name)] for name in names),
         view_names=names,
         has_card=False,
+        images=dataset.images and f"{dataset.images} {names}",
     )

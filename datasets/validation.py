@@ -32,9 +32,8 @@ def validated(
         sizes = [f"{key} has {length} rows" for key, length in lengths.items()]
         sizes += [] if labels is None else [f"there are {len(labels)} labels"]
         raise DataError(f"unequal lengths: {', '.join(sizes)}. Every view needs one row for each sample.")
-    for key, view in matrices.items():
-        check_memory(f"view {key} ({view.shape[0]:,} × {view.shape[1]:,}) as a dense array", 8 * _cells(view))
-    check_memory("all the views as dense arrays", 8 * sum(map(_cells, matrices.values())))
+    # A sparse view stays sparse here. Each method says whether it can take it.
+    check_memory("its dense views", 8 * sum(_cells(view) for view in matrices.values() if not sparse.issparse(view)))
 
     matrices = {key: canonical(view) for key, view in matrices.items()}
     indices, class_names = (None, ()) if labels is None else _classes(labels)

@@ -13,8 +13,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from benchmark.models.core.limits import check_size
-from benchmark.models.core.scaling import Scaler, Scaling, View
+from benchmark.models.core import limits
+from benchmark.models.core.order import shuffled, unshuffled
+from benchmark.models.core.scaling import Scaler, Scaling, View, stays_sparse
 
 Views = Sequence[View]
 Shapes = Sequence[tuple[int, int]]
@@ -37,6 +38,8 @@ class Estimator(BaseEstimator):
     deterministic: ClassVar[bool] = False  # if so, it is fitted once for all seeds
     recipe_file: ClassVar[Path | None] = None  # TOML, a table for each named recipe
     origins: ClassVar[dict[str, str]] = {}  # for the caption: how a recipe was chosen, if that took labels
+    # The defaults that have changed since format 1 of the recipes, whose files leave defaults out.
+    format_1_defaults: ClassVar[dict[str, Any]] = {}
     # For each parameter, a list of choices, (low, high) or (low, high, "log").
     search_space: ClassVar[dict[str, Any]] = {}
 
@@ -76,6 +79,10 @@ class Estimator(BaseEstimator):
         if len(shapes) < 2:
             raise ValueError(f"{self.title} needs at least 2 views, and got {len(shapes)}")
 
+    def memory(self, views: Views) -> int:
+        """About how many bytes a fit takes at its peak, beside the views. Raises ValueError past a limit on size."""
+        return 3 * 8 * limits.entries(views)
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Method(Estimator):
@@ -84,15 +91,34 @@ class Method(Estimator):
     dtype: ClassVar[type] = np.float64
     decomposes: ClassVar[bool] = False  # its time is cubic in the smaller side of the data
     searches_neighbours: ClassVar[bool] = False  # its time is quadratic in the rows
+    takes_sparse: ClassVar[bool] = False  # `_fit` and `_transform` can be given sparse views
+    copies: ClassVar[float] = 3  # of the scaled views that a fit holds at its peak
+    shuffles: ClassVar[bool] = False  # `_fit` gets the rows in the order of core/order.py
 
     scaling: Scaling = "auto"
 
-    def check(self, shapes: Shapes) -> None:
-        super().check(shapes)
-        check_size(self.title, shapes, self.dtype, self.decomposes, self.searches_neighbours)
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # A user's class gets the file's order, since it may load results that were computed elsewhere.
+        cls.shuffles = cls.__module__.startswith("benchmark.")
+
+    def memory(self, views: Views) -> int:
+        rows = views[0].shape[0]
+        order = sum(min(view.shape) for view in views) if self.decomposes and not any(self._sparse(views)) else 0
+        if order > limits.MOST_DECOMPOSED:
+            reason = f"it would decompose a matrix of order {order:,}; the limit is {limits.MOST_DECOMPOSED:,}"
+            raise limits.too_large(self.title, views, reason)
+        if self.searches_neighbours and rows > limits.MOST_SEARCHED:
+            reason = f"its exact neighbour search is limited to {limits.MOST_SEARCHED:,} rows"
+            raise limits.too_large(self.title, views, reason)
+        return int(self.copies * self._scaled_bytes(views) + self._other_bytes(views) + 2 * self.output_bytes(views))
+
+    def output_bytes(self, views: Views) -> int:
+        """Of the representation, in float64. Few are wider than this."""
+        return 8 * views[0].shape[0] * 256
 
     def fit(self, views: Views, y: object = None) -> Self:
-        self.embedding_ = self._fit(self._fit_scalers(views))
+        self.embedding_ = self._in_given_order(self._fit(self._fit_scalers(views)))
         return self
 
     def fit_transform(self, views: Views, y: object = None) -> np.ndarray:
@@ -118,11 +144,40 @@ class Method(Estimator):
     def _scaler(self) -> Scaler:
         return Scaler(self.scaling, self.dtype)
 
+    def _check_size(self, views: Views) -> None:
+        limits.check_memory(self.title, views, self.memory(views))
+
+    def _other_bytes(self, views: Views) -> int:
+        """What a fit holds beside its copies of the views and its output."""
+        return 0
+
+    def _scaled_bytes(self, views: Views) -> int:
+        item = np.dtype(self.dtype).itemsize
+        pairs: Any = zip(views, self._sparse(views), strict=True)
+        return sum((item + 4) * view.nnz if kept else item * limits.entries([view]) for view, kept in pairs)
+
+    def _sparse(self, views: Views) -> list[bool]:
+        """Which views reach `_fit` sparse."""
+        large = limits.entries(views) > limits.MOST_MADE_DENSE
+        return [self.takes_sparse and large and stays_sparse(view, self.scaling) for view in views]
+
     def _fit_scalers(self, views: Views) -> list[np.ndarray]:
+        """The views as `_fit` takes them. Its result goes through `_in_given_order`."""
         views = checked(views)
         self.check([view.shape for view in views])
+        self._check_size(views)
         self.scalers_ = [self._scaler().fit(view) for view in views]
-        return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
+        self.sparse_ = self._sparse(views)
+        return self._scaled(views, shuffled(views[0].shape[0]) if self.shuffles else None)
+
+    def _scaled(self, views: Views, order: np.ndarray | None = None) -> list[Any]:
+        return [
+            scaler.transform_sparse(view, order) if kept else scaler.transform(view, order)
+            for scaler, view, kept in zip(self.scalers_, views, self.sparse_, strict=True)
+        ]
+
+    def _in_given_order(self, representation: np.ndarray) -> np.ndarray:
+        return representation[unshuffled(representation.shape[0])] if self.shuffles else representation
 
 
 class Inductive(Method):
@@ -134,7 +189,7 @@ class Inductive(Method):
         fitted, given = [len(scaler.offset_) for scaler in self.scalers_], [view.shape[1] for view in views]
         if fitted != given:
             raise ValueError(f"{self.title} was fitted on views of {fitted} features, and got {given}")
-        return self._transform([scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)])
+        return self._transform(self._scaled(views))
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         raise NotImplementedError

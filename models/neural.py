@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # A CPU gains nothing past 5 seeds, and loses once the stack's weights and their moments leave the cache.
 STACKS = {"cpu": (5, 2_500_000), "cuda": (30, 400_000_000)}  # the most seeds, and the most weights
+TORCH_BYTES = 500_000_000  # of the libraries, once loaded
+WEIGHT_BYTES = 40  # a weight, its gradient, the optimisers' moments, and their copies in another precision
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -24,6 +26,7 @@ class Neural(Method):
     """A subclass writes `_network`, `_n_weights` and `_finish`. Once fitted it holds only NumPy arrays."""
 
     dtype = np.float32
+    copies = 1.7
 
     device: Device = "auto"
     precision: Precision = "auto"
@@ -50,6 +53,10 @@ class Neural(Method):
     def stack_size(self, shapes: Shapes, device: str) -> int:
         seeds, weights = STACKS[device]
         return max(1, min(seeds, weights // self._n_weights(shapes)))
+
+    def _other_bytes(self, views: Views) -> int:
+        shapes = [view.shape for view in views]
+        return TORCH_BYTES + WEIGHT_BYTES * self._n_weights(shapes) * self.stack_size(shapes, "cpu")
 
     def _fit_or_split(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
         import torch
@@ -78,6 +85,8 @@ class Neural(Method):
                 fitted.history_, fitted.weights_ = history[index].numpy(force=True), network.weights(index)
             with torch.no_grad():
                 self._finish(network, views, copies)
+            for fitted in copies:
+                fitted.embedding_ = self._in_given_order(fitted.embedding_)
         finally:
             # The Trainer's reference cycles would keep the data and the weights until a full collection.
             vars(network).clear()

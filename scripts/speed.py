@@ -3,6 +3,7 @@
 python scripts/speed.py ratios      each method beside its peer, and the quick commands
 python scripts/speed.py growth      every method at several sizes, through the command line and through Python
 python scripts/speed.py distances   χ² and L1 beside scikit-learn's, on Corel5k, found through BENCHMARK_DATA
+python scripts/speed.py memory      the memory guard's estimates beside the measured peaks
 python scripts/speed.py large       AE²-Nets on 200,000 rows
 """
 
@@ -18,16 +19,21 @@ from pathlib import Path
 import numpy as np
 import psutil
 from scipy import sparse
+from scipy.io import savemat
 from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
 from sklearn.preprocessing import normalize
 from tabulate import tabulate
 
 from benchmark.baselines.mkl.distances import distances
 from benchmark.datasets import load
+from benchmark.engine.vetting import Footprint
+from benchmark.methods.registry import read_spec
 from benchmark.records.manifest import latest
+from benchmark.studies.cells import plan
 from benchmark.studies.suites import SUITES
 
 SEEDS = 30
+MOST_MEASURED = 8e9  # bytes
 SAME_WORK = "recipe=default,batch_size=500,epochs=50"
 RACES = [  # the peer's command, and our methods
     (["plain_ae2nets.py", "--seeds", "2"], ["ae2nets[recipe=released]", "ae2nets[recipe=released,precision=float32]"]),
@@ -52,7 +58,7 @@ def measure(*arguments: object) -> tuple[float, float]:
         while True:
             try:
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-                code = process.wait(0.25)
+                code = process.wait(0.05)
                 break
             except (psutil.TimeoutExpired, psutil.NoSuchProcess):
                 continue
@@ -83,7 +89,7 @@ def ratios(folder: Path, options: argparse.Namespace) -> None:
                 "--out",
                 out,
             ]
-            whole, memory = measure(*run, "--workers", workers)
+            whole, peak = measure(*run, "--workers", workers)
             (row,) = latest(out)["clustering"].rows
             training = sum(row.seconds.values()) / min(workers, SEEDS // 5)
             figures = [
@@ -92,7 +98,7 @@ def ratios(folder: Path, options: argparse.Namespace) -> None:
                 peer / training,
                 whole,
                 peer / whole,
-                memory,
+                peak,
                 row.summary("acc")[0],
                 row.summary("nmi")[0],
             ]
@@ -116,15 +122,54 @@ def growth(folder: Path, options: argparse.Namespace) -> None:
         cells = []
         for file in files:
             run = ["run", "--dataset", file, "--method", method, "--seeds", 1, "--no-mlflow", "--out", folder / "out"]
-            (command, memory), (python, _) = measure("-m", "benchmark", *run), measure("-c", IN_PYTHON, file, method)
-            cells.append(f"{command:.0f} / {python:.0f} s, {memory:.1f} GB")
+            (command, peak), (python, _) = measure("-m", "benchmark", *run), measure("-c", IN_PYTHON, file, method)
+            cells.append(f"{command:.0f} / {python:.0f} s, {peak:.1f} GB")
         print(f"| `{method}` | " + " | ".join(cells) + " |", flush=True)
 
 
 def large(folder: Path, options: argparse.Namespace) -> None:
-    seconds, memory = measure("-m", "benchmark", "embed", generate(folder, 200_000, 500), "--to", folder / "h.npy")
+    seconds, peak = measure("-m", "benchmark", "embed", generate(folder, 200_000, 500), "--to", folder / "h.npy")
     lengths = np.linalg.norm(np.load(folder / "h.npy"), axis=1)
-    print(f"200,000 × 500: {seconds:.0f} s, {memory:.1f} GB; shortest row of H, from 0.07: {lengths.min():.2f}.")
+    print(f"200,000 × 500: {seconds:.0f} s, {peak:.1f} GB; shortest row of H, from 0.07: {lengths.min():.2f}.")
+
+
+def memory(folder: Path, options: argparse.Namespace) -> None:
+    suite = SUITES["clustering"]
+    files = {size: generate(folder, *map(int, size.split("x"))) for size in ("20000x1000", "2000x20000")}
+    files["words"] = bag_of_words(folder)
+    print("| Method | " + " | ".join(files) + " |\n|" + "---|" * (len(files) + 1))
+    for method in options.methods or ["featconcat", "pca", "spectral", "cca", "mdcr", "dmf-mvc", "dcca", "ae2nets"]:
+        cells = []
+        for file in files.values():
+            cell = plan(read_spec(method), load(file), suite)
+            try:
+                estimate = Footprint.of(suite.protocol.memory(cell.blueprint, cell.dataset), cell.dataset)
+            except ValueError:
+                cells.append("refused")
+                continue
+            text = f"{estimate.with_one_worker / 1e9:.1f}"
+            if estimate.with_one_worker < MOST_MEASURED:
+                run = ["run", "--dataset", file, "--method", method, "--seeds", 1, "--workers", 1]
+                seconds, peak = measure("-m", "benchmark", *run, "--out", folder / f"{method}-{file.stem}")
+                text += f" / {peak:.1f} ({seconds:.0f} s)"
+            cells.append(text)
+        print(f"| `{method}` | " + " | ".join(cells) + " |", flush=True)
+
+
+def bag_of_words(folder: Path) -> Path:
+    """Of Reuters' size: 18,758 documents of six topics in five languages, with Zipf's law for the words."""
+    generator = np.random.default_rng(0)
+    rows, length = 18_758, 120
+    labels = np.sort(generator.integers(6, size=rows))
+    views = {}
+    for number, width in enumerate((21_531, 24_892, 34_251, 25_506, 21_547), 1):
+        frequencies = 1 / np.arange(10, width + 10)
+        words = generator.choice(width, (rows, length), p=frequencies / frequencies.sum())
+        words[:, :12] = (words[:, :12] + 500 * (1 + labels[:, None])) % width
+        entries = np.ones(words.size), (np.repeat(np.arange(rows), length), words.ravel())
+        views[f"X{number}"] = sparse.csc_array(entries, (rows, width))
+    savemat(path := folder / "words.mat", views | {"y": labels})
+    return path
 
 
 def histograms(folder: Path, options: argparse.Namespace) -> None:
@@ -157,7 +202,7 @@ def generate(folder: Path, rows: int, columns: int) -> Path:
     return path
 
 
-PARTS = {"ratios": ratios, "growth": growth, "distances": histograms, "large": large}
+PARTS = {"ratios": ratios, "growth": growth, "distances": histograms, "large": large, "memory": memory}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

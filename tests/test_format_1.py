@@ -1,5 +1,6 @@
 """tests/format_1 is a results folder that commit 1936b1e wrote. Every later version must open it whole."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import benchmark
+from benchmark.methods.traits import plain
 from benchmark.records.manifest import latest, sweeps
 from benchmark.records.store import Store
 
@@ -62,3 +64,18 @@ def test_it_passes_check_and_serves_as_the_reference_of_a_new_run(out):
 def test_its_recipe_gives_the_parameters_that_it_gave(out):
     (row,) = [row for row in latest(out)["clustering"].rows if row.name == "cca"]
     assert row.parameters.items() <= benchmark.method(f"cca[recipe={RECIPE}]").get_params().items()
+
+
+@pytest.mark.parametrize("header", ["format = 1", ""])
+def test_a_recipe_that_leaves_a_parameter_out_means_the_default_of_its_day(out, header):
+    """If this fails, a default has changed: give the class the old one in `format_1_defaults`."""
+    Path("empty.toml").write_text(header)
+    for name, defaults in json.loads(Path("defaults.json").read_text()).items():
+        found = plain(benchmark.method(f"{name}[recipe=empty.toml]").get_params())
+        assert defaults.items() <= found.items(), name
+
+
+def test_so_does_one_for_a_users_subclass(out):
+    Path("empty.toml").write_text("format = 1")
+    Path("sub.py").write_text("from benchmark.baselines.cca import CCA\nclass Mine(CCA):\n    pass\n")
+    assert benchmark.method("sub.py:Mine[recipe=empty.toml]").ridge == 1e-4

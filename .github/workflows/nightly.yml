@@ -18,10 +18,10 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 600
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install tox
@@ -33,7 +33,7 @@ jobs:
         run: awk 'FNR == 1 { print "" } 1' results/local/nightly/tables/*.md >> "$GITHUB_STEP_SUMMARY"
       - name: Publish the tables and the report
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: nightly
           path: |

@@ -9,6 +9,8 @@ from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
 from benchmark.baselines.classifiers.descriptors import is_histogram, kind
+from benchmark.models.core.limits import held_bytes
+from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.core.scaling import View
 from benchmark.models.estimator import Estimator, Positive, Shapes, Views, checked
 
@@ -32,6 +34,12 @@ class Classifier(Estimator):
                 f"and got {shapes[0][0]:,}"
             )
 
+    def memory(self, views: Views) -> int:
+        """A few kernels, the views once normalised, and the widest view as dense rows."""
+        rows = views[0].shape[0]
+        widest = max(view.shape[1] for view in views)
+        return 28 * rows**2 + sum(map(held_bytes, views)) + 12 * rows * widest
+
     def fit(self, views: Views, y: np.ndarray) -> Self:
         """`y` is (rows, classes): +1, -1, or 0 for a row that is left out of that class."""
         views, y = checked(views), np.asarray(y)
@@ -51,7 +59,9 @@ class Classifier(Estimator):
         check_is_fitted(self, "details_")
         views = checked(views)
         self._check_values(views)
-        return self._decide(views)
+        # Equal rows get scores that differ by rounding, which depends on their position.
+        rows = views[0].shape[0]
+        return self._decide([view[shuffled(rows)] for view in views])[:, unshuffled(rows)]
 
     def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
         """Train, and return what was chosen or reached."""

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from benchmark.models.core.scaling import View
+from benchmark.models.core.scaling import View, as_dense
 
 # words: a histogram of quantised local descriptors. colour: a histogram of pixels. vector: GIST, or anything unknown.
 Kind = Literal["tags", "words", "colour", "vector"]
@@ -27,7 +27,7 @@ def kind(name: str) -> Kind:
 
 
 def dense(view: View) -> np.ndarray:
-    return np.asarray(view if isinstance(view, np.ndarray) else view.toarray(), np.float32)
+    return np.asarray(as_dense(view), np.float32)
 
 
 def normalised(view: View, name: str) -> View:

@@ -58,7 +58,7 @@ class MKL(Classifier):
         from benchmark.baselines.mkl.distances import Metric, distances
 
         metrics: dict[str, Metric] = {"words": "chi2", "colour": "l1"}
-        device = pick_device(self.device)
+        device = self.device_ = pick_device(self.device)
         total = np.zeros((views[0].shape[0], self.views_[0].shape[0]), np.float32)
         for index in self.visual_:
             part = distances(views[index], self.views_[index], metrics.get(kind(self.names_[index]), "l2"), device)

@@ -6,12 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from benchmark.atomic import atomically
+from benchmark.datasets import Dataset
 from benchmark.engine.executors import open_executor
-from benchmark.messages import MethodFailed, UsageError, cause
+from benchmark.engine.inspector import Inspector
+from benchmark.engine.jobs import located
+from benchmark.messages import MethodFailed, UsageError
+from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.registry import read_spec
 from benchmark.methods.traits import SET_BY_THE_RUN
+from benchmark.models.core.hardware import pick_device
+from benchmark.models.core.limits import check_memory, entries
+from benchmark.models.core.scaling import as_dense
 from benchmark.studies.cells import plan
 from benchmark.studies.choices import named_recipe
 from benchmark.studies.selection import Given, Loader
@@ -38,19 +46,31 @@ def embed(
     if not 0 <= seed < 2**32:
         raise UsageError("--seed must be 0 or more.")
     data = Loader(data_dir, download, need_labels=False).get(dataset)
-    cell = plan(read_spec(method), replace(data, train=None), SUITE)
-    cell.check()
     with closing(open_executor(device, None, None)) as executor:
-        device = executor.device if "device" in cell.blueprint.traits.defaults else "cpu"
-    try:
-        (fit,) = cell.protocol.fit(cell.blueprint, cell.dataset, [seed], device)
-    except Exception as error:
-        raise MethodFailed(f"{method} failed on {data.name}: {cause(error)}") from error
-    if reason := cell.protocol.flaw(fit.output, cell.dataset):
-        raise MethodFailed(f"{method} failed on {data.name}: {reason}")
+        inspector = Inspector(executor, device)
+        cell = plan(inspector.read_spec(method), replace(data, train=None), SUITE)
+        try:
+            needs = inspector.needs(cell.protocol, cell.blueprint, cell.dataset)
+            check_memory(cell.blueprint.traits.title, data.views, needs.memory.fitting)
+        except ValueError as error:
+            raise UsageError(f"{cell.name}: {error}") from None
+        representation = inspector.ask(cell.blueprint, _represent, cell.blueprint, cell.dataset, seed, device)
     if target:
-        _write(target, fit.output)
-    return fit.output
+        _write(target, representation)
+    return representation
+
+
+def _represent(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) -> np.ndarray:
+    try:
+        device = pick_device(device) if "device" in blueprint.traits.defaults else "cpu"
+        (fit,) = SUITE.protocol.fit(blueprint, dataset, [seed], device)
+        if sparse.issparse(fit.output):
+            check_memory("A dense array", [fit.output], 8 * entries([fit.output]))
+    except Exception as error:
+        raise MethodFailed(f"{blueprint.name} failed on {dataset.name}: {located(error)}") from error
+    if reason := SUITE.protocol.flaw(fit.output, dataset):
+        raise MethodFailed(f"{blueprint.name} failed on {dataset.name}: {reason}")
+    return as_dense(fit.output)
 
 
 def method(spec: str, **parameters: Any) -> Any:

@@ -11,7 +11,7 @@ from benchmark.datasets import Dataset
 from benchmark.methods.registry import read_spec
 from benchmark.plots import gallery
 from benchmark.plots.tsne import add_maps
-from benchmark.records.manifest import Manifest, Row, latest, lock, manifest_path, save
+from benchmark.records.manifest import Manifest, Row, latest, load, lock, manifest_path, save
 from benchmark.specs import as_list
 from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import Recipe
@@ -45,16 +45,18 @@ def figures(
     tabled = [row for run in runs for row in run.rows]
     known = [row for row in gallery.examples(out) if any(row.parameters == other.parameters for other in tabled)]
     with open_session(out, device, workers, scheduler, mlflow=False) as session:
-        found = _datasets(as_list(datasets), tabled, loader)
+        named = as_list(datasets)
+        toy = any(TOY.protocol.takes(loader.get(given)) for given in named)
+        found = _datasets(named, tabled, loader)
         examples = [_as_tabled(dataset, known) for dataset in found]
-        signals = [plan(read_spec(spec), loader.get("toy"), TOY) for spec in TOY.methods]
-        digits = _as_tabled(loader.get("handwritten"), known)
-        lambdas = [_with_lambda(digits, value) for value in LAMBDAS]
-        for cell in examples:
-            cell.check()
+        session.scheduler.vetting.require(examples)
         problems = _fit(gallery.EXAMPLES, examples, 1, session)
-        problems += _fit(gallery.SIGNALS, signals, 1, session)
-        problems += _fit(gallery.LAMBDAS, lambdas, seeds, session)
+        if not named or toy:
+            signals = [plan(read_spec(spec), loader.get("toy"), TOY) for spec in TOY.methods]
+            problems += _fit(gallery.SIGNALS, signals, 1, session)
+        if not named or any(dataset.has_card and dataset.name == "handwritten" for dataset in found):
+            digits = _as_tabled(loader.get("handwritten"), known)
+            problems += _fit(gallery.LAMBDAS, [_with_lambda(digits, value) for value in LAMBDAS], seeds, session)
         for row in gallery.examples(out):
             for dataset in found:
                 add_maps(session.scheduler.store, row, dataset)
@@ -70,14 +72,23 @@ def _datasets(named: list[Given], tabled: list[Row], loader: Loader) -> list[Dat
     """The named ones, or else handwritten and the cards that were run."""
     cards = dict.fromkeys(["handwritten", *(row.data.name for row in tabled if row.data.has_card)])
     suite = replace(CLUSTERING, datasets=list(cards)) if tabled else CLUSTERING
-    return loader.for_suites([suite], named, strict=False)[suite.name]
+    return loader.for_suites([suite, TOY] if named else [suite], named, strict=False)[suite.name]
 
 
 def _fit(name: str, cells: list[Cell], seeds: int, session: Session) -> list[str]:
-    """Save the cells' rows under that name, and return their failures."""
+    """Save the cells' rows under that name, beside any of other datasets, and return their failures."""
+    if not cells:
+        return []
     rows = session.scheduler.complete([(cell, range(seeds)) for cell in cells])
-    command = f"python -m benchmark figures --seeds {seeds}"
-    save(Manifest(cells[0].suite.name, list(range(seeds)), command, rows), manifest_path(session.out, name))
+    path = manifest_path(session.out, name)
+    fitted = {row.data.name for row in rows if row.scores}
+    with lock(session.out):
+        others = [row for row in load(path).rows if row.data.name not in fitted] if path.is_file() else []
+        command = f"python -m benchmark figures --seeds {seeds}"
+        save(
+            Manifest(cells[0].suite.name, list(range(seeds)), command, others + [row for row in rows if row.scores]),
+            path,
+        )
     return [line for row in rows for line in row.failure_lines()]
 
 

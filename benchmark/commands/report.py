@@ -12,7 +12,7 @@ from benchmark.datasets import DataMissing
 from benchmark.messages import say
 from benchmark.plots import gallery
 from benchmark.plots.tsne import add_maps, stored_maps
-from benchmark.records.manifest import Manifest, lock, runs_in, sweeps
+from benchmark.records.manifest import Manifest, lock, runs_in
 from benchmark.records.store import Store
 from benchmark.studies.selection import Loader
 from benchmark.studies.suites import SUITES
@@ -39,14 +39,10 @@ def report(
         for section in sections:
             files.write_tables(out, section["run"], section["table"])
         files.write_scores(out, runs)
-        comparisons = [section["comparison"] for section in sections if section["comparison"]]
-        files.write_typeset(out / "tables" / "comparison", comparisons)
+        files.write_comparison(out, runs)
         write_text(out / "report.html", _page(out, sections, gallery.draw_all(out)))
     with closing(Tracker(out, mlflow)) as tracker:
-        for run in runs:
-            tracker.suite(run)
-        for sweep in sweeps(out):
-            tracker.sweep(sweep)
+        tracker.everything()
     return out / "report.html"
 
 
@@ -77,7 +73,7 @@ def _page(out: Path, sections: list[dict[str, Any]], pictures: list[gallery.Pict
 def _add_maps(out: Path, loader: Loader) -> None:
     store = Store(out)
     for row in gallery.examples(out):
-        if row.data.has_card and store.fits(row.fit_key) and not stored_maps(store, row):
+        if row.data.has_card and row.stored_fits(store) and not stored_maps(store, row):
             try:
                 add_maps(store, row, loader.get(row.data.name))
             except DataMissing as missing:

@@ -5,19 +5,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from benchmark.commands.publishing import publish
 from benchmark.commands.session import Session, open_session
+from benchmark.engine.inspector import Inspector
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
-from benchmark.methods.registry import MethodSpec, read_spec
-from benchmark.records.manifest import Manifest, latest, lock, manifest_path, save, sweeps
-from benchmark.specs import as_list
+from benchmark.messages import UsageError, listed, say, unknown
+from benchmark.methods.registry import MethodSpec
+from benchmark.records.manifest import Manifest, Row
+from benchmark.specs import as_list, parse
 from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import file_recipe
 from benchmark.studies.selection import Given, Loader, as_typed
 from benchmark.studies.suites import Suite, check_seeds, select
-from benchmark.tables import comparison, files, layouts, typesetting
+from benchmark.tables import files
+
+RECIPES = ("tuned", "untuned")
 
 
 def run(
@@ -27,6 +33,9 @@ def run(
     methods: str | Sequence[str] = (),
     seeds: int | None = None,
     tune: int | None = None,
+    recipes: str = "tuned",
+    refit: str | Sequence[str] = (),
+    timeout: float | None = None,
     out: str | Path = "results/local",
     data_dir: str | Path | None = None,
     download: bool = False,
@@ -43,36 +52,69 @@ def run(
     check_seeds(seeds)
     suites = select(as_list(suite or "clustering"))
     budget = None if tune is None else Budget(trials=tune)
-    options = [word for given in as_list(datasets) for word in ("--dataset", as_typed(given))]
-    for name, values in {"--method": methods, "--seeds": seeds, "--tune": tune}.items():
-        options += [word for value in as_list(values) for word in (name, str(value))]
+    if recipes not in RECIPES:
+        raise unknown("value", recipes, RECIPES, "--recipes")
+    if budget and recipes == "untuned":
+        raise UsageError("--tune searches for recipes, and --recipes untuned uses none: give one of the two.")
+    options: dict[str, Any] = {
+        "dataset": list(map(as_typed, as_list(datasets))),
+        "method": methods,
+        "seeds": seeds,
+        "tune": tune,
+    }
+    if recipes == "untuned":
+        options["recipes"] = recipes
 
-    with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow) as session:
-        specs = _methods(as_list(methods), suites)  # before the data, which is slower to read
+    with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow, timeout) as session:
+        # The methods first, as the data is slower to read.
+        specs = _methods(as_list(methods), as_list(refit), recipes, suites, session.scheduler.inspector)
         found = Loader(data_dir, download).for_suites(suites, as_list(datasets), strict)
         cells = [plan(spec, data, each) for each in suites for data in found[each.name] for spec in specs[each.name]]
-        for cell in cells:
-            cell.check()
+        session.scheduler.vetting.require(cells)
         if budget:
             cells = _tuned(cells, budget, session)
         manifests = _complete(_told_apart(cells), seeds, options, session)
-        _publish(manifests, session)
+        publish(manifests, session)
+        rows = [row for manifest in manifests for row in manifest.rows]
+        _name_repeated_fits(rows)
+        if not budget:
+            again = {"suite": [each.name for each in suites], **options, "out": out, "data-dir": data_dir}
+            _name_unequal_tuning(manifests, cells, again)
     frame = files.scores_frame(manifests)
-    frame.attrs["problems"] = _failures(manifests) + session.incidents()
+    # Two suites that share their fits share their failures.
+    failures = dict.fromkeys(line for row in rows for line in row.failure_lines())
+    frame.attrs["problems"] = [*failures, *session.incidents()]
     return frame
 
 
-def _methods(texts: list[str], suites: list[Suite]) -> dict[str, list[MethodSpec]]:
+def _methods(
+    texts: list[str], refit: list[str], recipes: str, suites: list[Suite], inspector: Inspector
+) -> dict[str, list[MethodSpec]]:
     """By suite, its own methods or the named ones; `default` among those stands for its own."""
-    named = {text: read_spec(text) for text in texts if text != "default"}
-    chosen = {}
+    wanted = {}
     for suite in suites:
-        own = {text: read_spec(text) for text in suite.methods + suite.extras if not texts or "default" in texts}
-        specs: dict[str, MethodSpec] = {}
-        for text in texts or ["default"]:
-            specs |= own if text == "default" else {text: named[text]}
-        chosen[suite.name] = [spec for spec in specs.values() if _belongs(spec, suite, suites)]
-    return chosen
+        own = suite.methods + suite.extras
+        wanted[suite.name] = [each for text in texts or ["default"] for each in (own if text == "default" else [text])]
+    every = list(dict.fromkeys(text for named in wanted.values() for text in named))
+    for name in refit:
+        if not any(_is_called(text, name) for text in every):
+            raise unknown("method", name, every, "this run, for --refit")
+
+    specs = {}
+    for text in every:
+        again = any(_is_called(text, name) for name in refit)
+        spec = replace(inspector.read_spec(text, remembered=not again), refit=again)
+        specs[text] = replace(spec, recipe=spec.recipe or "default") if recipes == "untuned" else spec
+    return {
+        suite.name: [specs[text] for text in dict.fromkeys(wanted[suite.name]) if _belongs(specs[text], suite, suites)]
+        for suite in suites
+    }
+
+
+def _is_called(text: str, name: str) -> bool:
+    """By the whole spec, or without its options, or by the class alone."""
+    method = parse(text)[0]
+    return name.casefold() in (text.casefold(), method.casefold(), method.rpartition(":")[2].casefold())
 
 
 def _belongs(spec: MethodSpec, suite: Suite, suites: list[Suite]) -> bool:
@@ -86,7 +128,7 @@ def _tuned(cells: list[Cell], budget: Budget, session: Session) -> list[Cell]:
     by_name: dict[str, Sweep] = {}  # two suites with one protocol share the sweep
     for cell in cells:
         if cell.suite.criterion and cell.name not in by_name:
-            by_name[cell.name] = Sweep(cell.spec, cell.dataset, cell.suite, budget)
+            by_name[cell.name] = Sweep(cell.spec, cell.dataset, cell.suite, budget, session.scheduler)
     run_sweeps([sweep for sweep in by_name.values() if sweep.searched], session.scheduler)
     recipes = {}
     for name, sweep in by_name.items():
@@ -106,37 +148,40 @@ def _told_apart(cells: list[Cell]) -> list[Cell]:
     return titled
 
 
-def _complete(cells: list[Cell], seeds: int | None, options: list[str], session: Session) -> list[Manifest]:
+def _complete(cells: list[Cell], seeds: int | None, options: dict[str, Any], session: Session) -> list[Manifest]:
     wanted = [(cell, range(seeds or cell.suite.seeds)) for cell in cells]
     rows = session.scheduler.complete(wanted, lambda cell, row: session.tracker.row(cell.suite.name, row))
     manifests: dict[str, Manifest] = {}
     for (cell, its_seeds), row in zip(wanted, rows, strict=True):
         name = cell.suite.name
-        command = shlex.join(["python", "-m", "benchmark", "run", "--suite", name, *options])
+        command = _command({"suite": name} | options)
         manifests.setdefault(name, Manifest(name, list(its_seeds), command, [])).rows.append(row)
     return list(manifests.values())
 
 
-def _publish(manifests: list[Manifest], session: Session) -> None:
-    """Write and print the tables, and send them to MLflow."""
-    out = session.out
-    with lock(out):
-        for manifest in manifests:
-            save(manifest, manifest_path(out, manifest.suite))
-            table = layouts.table(manifest)
-            files.write_tables(out, manifest, table)
-            print(typesetting.plain(table), end="\n\n", flush=True)
-            print(comparison.brief(manifest), end="", flush=True)
-        current = latest(out)
-        files.write_scores(out, current.values())
-    # Earlier runs too, in case MLflow was down for them.
-    for manifest in current.values():
-        session.tracker.suite(manifest)
-    for manifest in sweeps(out):
-        session.tracker.sweep(manifest)
+def _name_repeated_fits(rows: list[Row]) -> None:
+    for name in dict.fromkeys(f"{row.method} on {row.data.name}" for row in rows if row.repeats_one_fit):
+        say(
+            f"Every seed of {name} gave the same output, so its spread holds no training. If it is random, it fixes "
+            "its own seed: take a `random_state` parameter. If it is not, `deterministic = True` fits it once."
+        )
 
 
-def _failures(manifests: list[Manifest]) -> list[str]:
-    """Each once: two suites that share their fits share their failures."""
-    rows = [row for manifest in manifests for row in manifest.rows]
-    return list(dict.fromkeys(line for row in rows for line in row.failure_lines()))
+def _name_unequal_tuning(manifests: list[Manifest], cells: list[Cell], options: dict[str, Any]) -> None:
+    blocks = [rows for manifest in manifests for rows in manifest.by_dataset().values()]
+    trials = max(row.trials for rows in blocks for row in rows)
+    beside_tuned = [row for rows in blocks if any(row.trials for row in rows) for row in rows]
+    untuned = [row.method for row in beside_tuned if not row.built_in and not row.trials]
+    if not untuned:
+        return
+    say(
+        f"Not tuned, beside methods that were tuned against the labels: {listed(untuned)}. For a fair table, tune none:"
+    )
+    say(_command(options | {"recipes": "untuned"}))
+    if all(cell.blueprint.traits.tunable for cell in cells if cell.spec.text in untuned):
+        say(f"or give each the same budget:\n{_command(options | {'tune': trials, 'recipes': None})}")
+
+
+def _command(options: dict[str, Any]) -> str:
+    words = [word for name, given in options.items() for value in as_list(given) for word in (f"--{name}", str(value))]
+    return shlex.join(["python", "-m", "benchmark", "run", *words])

@@ -7,11 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from benchmark.engine.executors import open_executor
+from benchmark.engine.inspector import Inspector
 from benchmark.engine.scheduler import Scheduler
 from benchmark.engine.sweeps import Sweep
 from benchmark.messages import UsageError, say
 from benchmark.methods.recipes import recipe_path, write_recipe
-from benchmark.records.manifest import save
+from benchmark.records.manifest import lock, save
+from benchmark.records.replaced import Replaced
 from benchmark.records.store import Store
 from benchmark.tracking.tracker import Tracker
 
@@ -21,36 +23,48 @@ class Session:
     out: Path
     scheduler: Scheduler
     tracker: Tracker
+    replaced: Replaced
 
     def save_sweep(self, sweep: Sweep) -> Path | None:
         """Save the trials. If there is a winner, write its recipe and return the path."""
         place = sweep.dataset.name, sweep.spec.text
-        manifest = sweep.manifest()
-        save(manifest, recipe_path(self.out / "sweeps", *place).with_suffix(".json"))
-        self.tracker.sweep(manifest)
-        if sweep.best is None:
-            return None
-        path = recipe_path(self.out / "recipes", *place)
-        write_recipe(path, sweep.spec.blueprint.name, *sweep.recipe(sweep.best))
-        return path
+        trials = recipe_path(self.out / "sweeps", *place).with_suffix(".json")
+        recipe = recipe_path(self.out / "recipes", *place)
+        best = sweep.best
+        with lock(self.out):
+            if best is None:  # it replaces nothing
+                if not trials.exists():
+                    save(sweep.manifest(), trials)
+                return None
+            with self.replaced.keeping(f"The earlier sweep of {sweep.untuned.name}", [trials, recipe]):
+                save(sweep.manifest(), trials)
+                write_recipe(recipe, sweep.spec.blueprint.name, *sweep.recipe(best))
+        self.tracker.sweep(sweep.manifest())
+        return recipe
 
     def incidents(self) -> list[str]:
         """What went wrong beside the seeds. A tracking server that is down is not among it."""
-        found = [f"A worker died during {name}." for name in dict.fromkeys(self.scheduler.deaths)]
+        found = list(dict.fromkeys(self.scheduler.incidents))
         if self.tracker.failed and not self.tracker.address:
             found.append("The MLflow store is incomplete.")
         return found
 
 
 @contextmanager
-def open_session(out: Path, device: str, workers: int | None, address: str | None, mlflow: bool) -> Iterator[Session]:
+def open_session(
+    out: Path, device: str, workers: int | None, address: str | None, mlflow: bool, timeout: float | None = None
+) -> Iterator[Session]:
+    if timeout is not None and not timeout > 0:
+        raise UsageError("--timeout is a number of seconds, above 0.")
     executor = open_executor(device, workers, address)
     tracker = Tracker(out, mlflow)
     try:
         with closing(executor):
             _check_writable(out)
-            scheduler = Scheduler(Store(out), executor)
-            yield Session(out, scheduler, tracker)
+            store = Store(out)
+            scheduler = Scheduler(store, executor, Inspector(executor, device, store, timeout), timeout)
+            yield Session(out, scheduler, tracker, Replaced(out))
+            tracker.everything()
         say(f"{scheduler.new_fits} new fits, {scheduler.reused_fits} reused. Results are in {out}.")
         tracker.close()
     except BaseException:

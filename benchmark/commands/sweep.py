@@ -1,6 +1,7 @@
 """`sweep`: search one method's parameters on one dataset, and write the best as a recipe."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,6 @@ from benchmark import specs
 from benchmark.commands.session import open_session
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
 from benchmark.messages import UsageError
-from benchmark.methods.registry import read_spec
 from benchmark.studies.selection import Given, Loader, as_typed
 from benchmark.studies.suites import suite_for
 
@@ -23,6 +23,8 @@ def sweep(
     sampler: str = "random",
     seed: int = 0,
     criterion: str | None = None,
+    refit: bool = False,
+    timeout: float | None = None,
     out: str | Path = "results/local",
     data_dir: str | Path | None = None,
     download: bool = False,
@@ -40,15 +42,20 @@ def sweep(
     suite = suite_for(data)
     if not suite.criterion:
         raise UsageError(f"{suite.title} is not tuned.")
-    with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow) as session:
-        search = Sweep(read_spec(method), data, suite, budget)
+    with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow, timeout) as session:
+        spec = replace(session.scheduler.inspector.read_spec(method, remembered=not refit), refit=refit)
+        search = Sweep(spec, data, suite, budget, session.scheduler)
+        session.scheduler.vetting.require([search.untuned])
         if not search.searched:
             example = 'search_space = {"size": (2, 50)}'
             raise UsageError(f"{method} has nothing to search. A class declares it as {example}.")
         run_sweeps([search], session.scheduler)
         path = session.save_sweep(search)
         frame = _trials(search)
-        print(frame.to_string(index=False, na_rep="failed"), flush=True)
+        shown = frame.assign(
+            **{name: [str(row.parameters.get(name)) for row in search.rows] for name in search.searched}
+        )
+        print(shown.to_string(index=False, na_rep="failed"), flush=True)
         if path:
             words = ["--suite", suite.name, "--dataset", as_typed(dataset), "--out", str(out), "--method", "default"]
             words += ["--method", f"{specs.parse(method)[0]}[recipe={path}]"]

@@ -9,19 +9,17 @@ import tempfile
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import urlencode
 
 import psutil
 
 from benchmark.messages import UsageError, say
-from benchmark.tracking.addresses import sqlite_uri
-from benchmark.tracking.tracker import DEFAULTS
+from benchmark.tracking.addresses import VIEW_TAG, sqlite_uri
+from benchmark.tracking.tracker import DEFAULTS, Tracker
 
 HOST = "127.0.0.1"
 # By default MLflow starts four servers and a job runner, which take six times the memory.
 LIGHT = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
-# A page holds 100 runs, seeds included, which would be three rows of a table. So the seeds are filtered out.
-VIEW = urlencode({"workflowType": "machine_learning", "searchFilter": 'tags.level = "summary"'})
+LEVELS = {"summary": "", "seed": ", each seed", "trial": ", each trial"}
 
 
 def serve(out: Path, port: int) -> None:
@@ -35,6 +33,8 @@ def serve(out: Path, port: int) -> None:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise UsageError(f"Port {port} is taken or not allowed: choose another with --port.") from error
+    with closing(Tracker(database.parent, address="")) as tracker:  # the folder may have moved, or be behind
+        tracker.everything()
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     command += ["--backend-store-uri", sqlite_uri(database)]
     # The user's own MLflow settings name other stores, and their folder may hold modules that shadow a library.
@@ -61,11 +61,19 @@ def serve(out: Path, port: int) -> None:
 
 
 def _links(database: Path, home: str) -> list[str]:
-    """Each experiment's table of runs. MLflow's own front page leads to traces, of which there are none."""
+    """Each table's saved views. MLflow's own front page leads to traces, of which there are none."""
+    query = """SELECT experiment_id, key FROM experiment_tags JOIN experiments USING (experiment_id)
+        WHERE lifecycle_stage = 'active' AND key LIKE ? ORDER BY experiment_tags.rowid"""
     with closing(sqlite3.connect(database)) as connection:
-        query = "SELECT name, experiment_id FROM experiments WHERE lifecycle_stage = 'active' AND name != 'Default'"
-        found = connection.execute(query).fetchall()
-    return [f"{name}: {home}/#/experiments/{number}/runs?{VIEW}" for name, number in found]
+        found = connection.execute(query, [f"{VIEW_TAG}%"]).fetchall()
+    links = []
+    for experiment, key in found:
+        view = key.removeprefix(VIEW_TAG)
+        table, _, level = view.rpartition("-")
+        if level in LEVELS:
+            page = f"{home}/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={view}"
+            links.append(f"{table}{LEVELS[level]}: {page}")
+    return links
 
 
 def _listening(port: int) -> bool:

@@ -3,32 +3,31 @@
 import contextlib
 import platform
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.engine.stopwatch import Stopwatch
 from benchmark.messages import cause, is_sigterm
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit
 from benchmark.methods.imports import is_users
+from benchmark.models.core.hardware import pick_device
 from benchmark.protocols.protocol import Protocol, Scores
-from benchmark.provenance import environment
+from benchmark.provenance import environment, processor
+from benchmark.records import inputs
 from benchmark.records.fingerprints import fitting_code
-
-_alone = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
+    of_the_job: bool = False  # any one of its seeds may be the cause
 
 
 @dataclass(frozen=True)
@@ -36,15 +35,23 @@ class Trained:
     fit: Fit
     seconds: float  # a stack's time is shared among its seeds
     provenance: dict[str, str]
+    inputs: inputs.Inputs
 
 
 @dataclass(frozen=True)
 class Unscored:
     """A fit's output, and the seeds to score it with."""
 
-    output: np.ndarray
+    output: Any
     details: dict[str, Any]
     seeds: list[int]
+
+
+def prepare(blueprint: Blueprint, device: str) -> None:
+    """Start-up, which neither a fit's time nor its limit should hold. Whatever fails here fails again in the job."""
+    with contextlib.suppress(Exception, SystemExit):
+        blueprint.cls  # noqa: B018
+        pick_device(device)
 
 
 def fit_job(
@@ -55,19 +62,21 @@ def fit_job(
         with _one_thread():
             if fitting_code(blueprint, protocol) != code:
                 raise RuntimeError(f"the worker on {platform.node()} has other code for this method than the run has")
-            if not blueprint.plugin and "precision" in blueprint.traits.defaults:
-                import benchmark.models.core.training  # noqa: F401 - loading Lightning is not training time
-            start = time.perf_counter()
-            fits = protocol.fit(blueprint, dataset, seeds, device)
-            seconds = (time.perf_counter() - start) / len(seeds)
+            inputs.watch_parameters(blueprint.every_parameter)
+            with Stopwatch() as stopwatch:
+                fits = protocol.fit(blueprint, dataset, seeds, device)
     except (Exception, SystemExit) as error:
         if is_sigterm(error):
             raise
-        return [Failure(_located(error))] * len(seeds)
+        return [Failure(located(error), of_the_job=True)] * len(seeds)
+    read = inputs.seen(blueprint.plugin) if blueprint.plugin else {}
     results: list[Trained | Failure] = []
     for fit in fits:
-        flaw = protocol.flaw(fit.output, dataset)
-        results.append(Failure(flaw) if flaw else Trained(fit, seconds, fit.hardware | environment()))
+        if flaw := protocol.flaw(fit.output, dataset):
+            results.append(Failure(flaw))
+        else:
+            provenance = fit.hardware | {"processor": processor(fit.hardware["device"])} | environment()
+            results.append(Trained(fit, stopwatch.seconds / len(seeds), provenance, read))
     return results
 
 
@@ -85,14 +94,14 @@ def score_job(protocol: Protocol, dataset: Dataset, fits: Sequence[Unscored]) ->
 
 @contextlib.contextmanager
 def _one_thread() -> Iterator[None]:
-    """The number of threads changes the rounding, and jobs side by side would share the global generators."""
-    with _alone, threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
+    """The number of threads changes the rounding."""
+    with threadpool_limits(1), contextlib.redirect_stdout(sys.stderr):
         if "torch" in sys.modules:
             sys.modules["torch"].set_num_threads(1)
         yield
 
 
-def _located(error: BaseException) -> str:
+def located(error: BaseException) -> str:
     """The cause, and the last line of the user's own code that led to it."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)

@@ -1,11 +1,14 @@
-"""Tells the user how far a run is: a bar on a terminal, and a line for each finished cell."""
+"""Tells the user how far a run is: what is running, and a line for each finished cell."""
 
+import time
 from typing import Self
 
 from rich import progress
 
 from benchmark.engine.results import Results
 from benchmark.messages import console, say
+
+NOTICE_EVERY = 60  # seconds, where there is no terminal to show a bar
 
 
 class Progress:
@@ -22,10 +25,20 @@ class Progress:
             disable=not self.total or not console.is_terminal,
         )
         self.line = self.bar.add_task("", total=self.total)
+        self.noticed = time.monotonic()
+
+    def show(self, running: dict[str, float]) -> None:
+        """Each job's name, and when it began."""
+        now = time.monotonic()
+        names = "; ".join(f"{name} ({now - started:.0f} s)" for name, started in running.items())
+        self.bar.update(self.line, description=names)
+        if self.bar.disable and now - max(self.noticed, min(running.values())) > NOTICE_EVERY:
+            self.noticed = now
+            say(f"Still running: {names}.")
 
     def advance(self, results: Results) -> None:
         done = self.total - self._open_seeds()
-        self.bar.update(self.line, completed=done, description=results.cell.name)
+        self.bar.update(self.line, completed=done)
         if not results.open_seeds:
             say(f"[{done}/{self.total}] {results.cell.name}")
 

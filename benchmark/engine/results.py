@@ -11,6 +11,7 @@ from benchmark.engine.jobs import Trained
 from benchmark.protocols.protocol import Scores
 from benchmark.provenance import commit
 from benchmark.records import fingerprints
+from benchmark.records.inputs import Verifier
 from benchmark.records.manifest import Data, Row
 from benchmark.records.store import Store, Stored
 from benchmark.studies.cells import Cell
@@ -47,7 +48,8 @@ class Results:
         return self.fits.get(0 if self.cell.deterministic else seed)
 
     def read(self, store: Store) -> None:
-        self.fits = store.fits(self.fit_key)
+        still_hold = Verifier(self.cell.blueprint.plugin)
+        self.fits = store.fits(self.fit_key, lambda fit: still_hold(fit.entry.get("inputs", {})))
         for stored in store.read("scores", self.score_key):
             fit = self.fit(stored.seed)
             if stored.seed in self.seeds and fit and fit.entry["digest"] == stored.entry["fit"]:
@@ -65,6 +67,7 @@ class Results:
                 "method": cell.blueprint.name,
                 "parameters": cell.parameters,
                 "data": {"source": cell.dataset.source, "digest": cell.dataset.views_digest},
+                "inputs": each.inputs,
                 "provenance": each.provenance | {"commit": commit()},
             }
             arrays[f"output-{seed}"] = each.fit.output
@@ -89,7 +92,7 @@ class Results:
         environments = {specs.digest(entry["provenance"]): entry["provenance"] for entry in fits.values()}
         in_the_paper = not blueprint.plugin and blueprint.name in [specs.parse(row)[0] for row in suite.methods]
         return Row(
-            data=Data(dataset.name, dataset.title, dataset.source, dataset.digest, dataset.has_card, dataset.rebuilt),
+            data=Data.of(dataset),
             method=cell.spec.text,
             name=blueprint.name,
             built_in=not blueprint.plugin,
@@ -107,7 +110,19 @@ class Results:
             provenance=list(environments.values()),
             details=details,
             Cs=Cs,
+            outputs={seed: entry["digest"][:12] for seed, entry in fits.items()},
+            code=fingerprints.method_code(blueprint),
+            inputs={specs.digest(path)[:12]: found[0] for path, found in self.inputs().items()},
         )
+
+    def inputs(self) -> dict[str, list[str]]:
+        """Each of the user's files that the fits read, with its states: several if it changed during the run."""
+        found: dict[str, list[str]] = {}
+        for entry in self._entries(list(self.seeds)).values():
+            for path, state in entry.get("inputs", {}).get("files", {}).items():
+                if state not in found.setdefault(path, []):
+                    found[path].append(state)
+        return found
 
     def _entries(self, seeds: list[int]) -> dict[int, dict[str, Any]]:
         return {seed: fit.entry for seed in seeds if (fit := self.fit(seed))}

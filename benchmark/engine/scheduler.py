@@ -1,18 +1,22 @@
 """Brings cells up to date: looks in the store, sends what is missing to the executor, and stores what comes back."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from textwrap import shorten
 from typing import Any
 
 from benchmark import specs
 from benchmark.engine.executors import Executor
-from benchmark.engine.jobs import Failure, Unscored, fit_job, score_job
+from benchmark.engine.inspector import Inspector
+from benchmark.engine.jobs import Failure, Unscored, fit_job, prepare, score_job
 from benchmark.engine.progress import Progress
 from benchmark.engine.results import Results
+from benchmark.engine.slot import Call
+from benchmark.engine.vetting import Vetting
 from benchmark.messages import cause, say
 from benchmark.records.fingerprints import fitting_code
 from benchmark.records.manifest import Row
@@ -28,19 +32,30 @@ class Job:
     results: Results
     seeds: list[int]
     scoring: bool
+    memory: int
     device: str = "cpu"
     attempts: int = 0
+    started: float = 0
+
+    @property
+    def name(self) -> str:
+        seeds = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]} to {self.seeds[-1]}"
+        return f"{'the scoring of ' if self.scoring else ''}{self.results.cell.name}, {seeds}"
 
 
 class Scheduler:
-    def __init__(self, store: Store, executor: Executor) -> None:
+    def __init__(self, store: Store, executor: Executor, inspector: Inspector, timeout: float | None = None) -> None:
         self.store = store
         self.executor = executor
+        self.inspector = inspector
+        self.vetting = Vetting(store, inspector, executor.memory)
+        self.timeout = timeout  # for each seed's fit
         self.queues: dict[str, deque[Job]] = {"cpu": deque(), "cuda": deque()}
         self.running: dict[Future, Job] = {}
+        self.discarded: set[str] = set()
         self.new_fits = 0
         self.reused_fits = 0
-        self.deaths: list[str] = []  # the cells during which a worker died
+        self.incidents: list[str] = []
 
     def complete(
         self, wanted: Sequence[tuple[Cell, Sequence[int]]], finished: Callable[[Cell, Row], None] = lambda *_: None
@@ -51,89 +66,123 @@ class Scheduler:
         for cell, seeds in wanted:
             results = Results(cell, seeds)
             cells.append((cell, distinct.setdefault((results.score_key, *seeds), results)))
+            if cell.spec.refit and results.fit_key not in self.discarded:
+                self.store.discard_fits(results.fit_key)
+                self.discarded.add(results.fit_key)
 
         def announce(results: Results) -> None:
             for cell, its_results in cells:
                 if its_results is results and not results.open_seeds:
                     finished(cell, results.row(cell))
 
-        # A method that is fitted once is one long job, best not left to the end.
-        for results in sorted(distinct.values(), key=lambda results: not results.cell.deterministic):
+        for results in sorted(distinct.values(), key=_precedence):
             self._resume(results)
             announce(results)
         with Progress(list(distinct.values())) as progress:
             self._drain(progress, announce)
+        for results in distinct.values():
+            for path in (path for path, states in results.inputs().items() if len(states) > 1):
+                self.incidents.append(f"{path} changed between the fits of {results.cell.name}: repeat the command.")
         return [results.row(cell) for cell, results in cells]
 
     def _resume(self, results: Results) -> None:
         """Read what the store has, and queue the rest."""
         cell = results.cell
         results.read(self.store)
-        self._queue_scoring(results, [seed for seed in results.open_seeds if results.fit(seed)])
         missing = [seed for seed in results.fitted_seeds if seed not in results.fits]
         self.reused_fits += len(results.fitted_seeds) - len(missing)
+        if not results.open_seeds:
+            return
+        verdict = self.vetting.of(cell)
+        self._queue_scoring(results, [seed for seed in results.open_seeds if results.fit(seed)])
         if missing:
             device = self.executor.device if "device" in cell.blueprint.traits.defaults else "cpu"
-            size = cell.protocol.stack_size(cell.blueprint, cell.dataset, device)
-            for seeds in _blocks(missing, size):
-                self.queues[device].append(Job(results, seeds, scoring=False, device=device))
+            for seeds in _blocks(missing, verdict.stack_sizes[device]):
+                self.queues[device].append(Job(results, seeds, False, verdict.footprint.fitting, device))
 
     def _queue_scoring(self, results: Results, seeds: list[int]) -> None:
         # Scoring goes first, so that cells finish, and are logged, while others train.
+        memory = self.vetting.of(results.cell).footprint.scoring
         for block in _blocks(seeds, SCORED_TOGETHER):
-            self.queues["cpu"].appendleft(Job(results, block, scoring=True))
+            self.queues["cpu"].appendleft(Job(results, block, True, memory))
 
     def _drain(self, progress: Progress, announce: Callable[[Results], None]) -> None:
         try:
             self._dispatch()
             while self.running:
+                progress.show({job.name: job.started for job in self.running.values()})
                 done = wait(self.running, 1, FIRST_COMPLETED).done
                 self._dispatch()  # the workers go on while their results are written
-                for future in done:
+                while done:
+                    future = done.pop()
                     job = self.running[future]
                     self._receive(job, future)
-                    del self.running[future]
+                    del self.running[future], future  # it holds the fits
                     progress.advance(job.results)
                     announce(job.results)
                 self._dispatch()
         except (KeyboardInterrupt, SystemExit, ConnectionError):
-            for future, job in self.running.items():
-                if future.done() and not _error(future):
-                    self._receive(job, future)
+            finished = [future for future in self.running if future.done() and not _error(future)]
+            if cut_off := [job.name for future, job in self.running.items() if future not in finished]:
+                say(f"Stopped during {'; '.join(cut_off)}.")
+            for future in finished:
+                self._receive(self.running[future], future)
             raise
 
     def _dispatch(self) -> None:
         for device, queue in self.queues.items():
-            while self.executor.has_room(device) and queue:
+            while self.executor.has_room(device) and queue and self._has_memory_for(queue[0]):
                 job = queue.popleft()
-                self.running[self._submit(job)] = job
+                job.started = time.monotonic()
+                self.running[self.executor.submit(self._call(job))] = job
 
-    def _submit(self, job: Job) -> Future:
+    def _has_memory_for(self, job: Job) -> bool:
+        """One job always may run: it passed the guard."""
+        taken = sum(other.memory for other in self.running.values())
+        parent = self.vetting.of(job.results.cell).footprint.parent
+        return not self.running or parent + taken + job.memory <= self.executor.memory
+
+    def _call(self, job: Job) -> Call:
         cell = job.results.cell
         data = cell.dataset
         dataset = self.executor.share(specs.digest(data.digest, data.view_names, data.class_names), data)
         if job.scoring:
             groups = groupby(job.seeds, job.results.fit)
             fits = [Unscored(fit.array("output"), fit.entry["details"], list(seeds)) for fit, seeds in groups if fit]
-            return self.executor.submit(job.device, score_job, cell.protocol, dataset, fits)
-        blueprint = self.executor.share(job.results.fit_key, cell.blueprint)
+            return Call(score_job, (cell.protocol, dataset, fits))
+        tenant = self.inspector.tenant(cell.blueprint)
+        blueprint = self.executor.share(specs.digest(job.results.fit_key, tenant), cell.blueprint)
         code = fitting_code(cell.blueprint, cell.protocol)
-        return self.executor.submit(job.device, fit_job, cell.protocol, blueprint, dataset, job.seeds, job.device, code)
+        return Call(
+            fit_job,
+            (cell.protocol, blueprint, dataset, job.seeds, job.device, code),
+            job.device,
+            tenant,
+            limit=self.timeout and self.timeout * len(job.seeds),
+            first=Call(prepare, (blueprint, job.device)),
+        )
 
     def _receive(self, job: Job, future: Future) -> None:
         error = _error(future)
-        if not error:
-            self._keep(job, future.result())
-            return
-        name = job.results.cell.name
-        reason = f"its worker died ({shorten(cause(error).removeprefix('ChildProcessError: '), 120)})"
-        self.deaths.append(name)
-        job.attempts += 1
-        if job.attempts < ATTEMPTS:
-            say(f"{name}: {reason}. Trying once more.")
-            self.queues[job.device].appendleft(job)
+        if isinstance(error, TimeoutError):
+            answers = [Failure(f"it ran past --timeout {self.timeout:g}", of_the_job=True)] * len(job.seeds)
+        elif error:
+            name = job.results.cell.name
+            reason = f"its worker died ({shorten(cause(error).removeprefix('ChildProcessError: '), 120)})"
+            self.incidents.append(f"A worker died during {name}.")
+            job.attempts += 1
+            if job.attempts < ATTEMPTS:
+                say(f"{name}: {reason}. Trying once more.")
+                self.queues[job.device].appendleft(job)
+                return
+            answers = [Failure(reason)] * len(job.seeds)
         else:
-            self._keep(job, [Failure(reason)] * len(job.seeds))
+            answers = future.result()
+        if len(job.seeds) > 1 and isinstance(answers[0], Failure) and answers[0].of_the_job:
+            # Alone, only the seeds that cause it fail.
+            self.queues[job.device].extendleft(replace(job, seeds=[seed]) for seed in reversed(job.seeds))
+        else:
+            self._keep(job, answers)
 
     def _keep(self, job: Job, answers: list[Any]) -> None:
         results = job.results
@@ -150,6 +199,15 @@ class Scheduler:
             results.add_fits(self.store, sound)
             self.new_fits += len(sound)
             self._queue_scoring(results, results.open_seeds if serves_all_seeds else list(sound))
+
+
+def _precedence(results: Results) -> tuple[Any, ...]:
+    """Users' classes go first, to fail early, and one by one, since each needs a new process.
+
+    A method that is fitted once is one long job, best not left to the end.
+    """
+    cell = results.cell
+    return not cell.blueprint.plugin, cell.blueprint.address, not cell.deterministic
 
 
 def _blocks(seeds: Iterable[int], size: int) -> list[list[int]]:

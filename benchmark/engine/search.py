@@ -23,7 +23,7 @@ class Search:
             made = optuna.samplers.RandomSampler(seed)
         self.study = optuna.create_study(direction="maximize", sampler=made)
         self.start = start
-        self.space = {name: _plain(name, space[name]) for name in sorted(space)}
+        self.space = space
         self.distributions = {name: _distribution(name, values) for name, values in self.space.items()}
         self.round = TPE_ROUND if sampler == "tpe" else None
         self.asked: list[Any] = []  # Optuna's trials; None for the untuned method
@@ -40,13 +40,9 @@ class Search:
 
     def tell(self, number: int, value: float) -> None:
         """NaN marks a trial that failed."""
-        from optuna.trial import TrialState
-
-        trial = self.asked[number]
-        if trial and math.isnan(value):
-            self.study.tell(trial, state=TrialState.FAIL)
-        elif trial:
-            self.study.tell(trial, value)
+        # TPE never reads a trial that is told as failed, and would keep proposing that region.
+        if trial := self.asked[number]:
+            self.study.tell(trial, -math.inf if math.isnan(value) else value)
 
     def _parameters(self, drawn: dict[str, Any]) -> dict[str, Any]:
         parameters = copy.deepcopy(self.start)
@@ -61,6 +57,10 @@ class Search:
             else:
                 parameters[name] = value
         return parameters
+
+
+def plain_space(space: dict[str, Any]) -> dict[str, Any]:
+    return {name: _plain(name, space[name]) for name in sorted(space)}
 
 
 def _plain(name: str, values: Any) -> Any:

@@ -10,15 +10,16 @@ from benchmark import specs
 from benchmark.datasets import Dataset
 from benchmark.engine.results import Results
 from benchmark.engine.scheduler import Scheduler
-from benchmark.engine.search import Search
+from benchmark.engine.search import Search, plain_space
 from benchmark.messages import UsageError, say, unknown
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.recipes import DataFacts, SweepFacts
 from benchmark.methods.registry import MethodSpec
 from benchmark.models.estimator import Estimator
 from benchmark.records.manifest import Manifest, Row
-from benchmark.studies.cells import Cell, plan
+from benchmark.studies.cells import TOLD, Cell, plan
 from benchmark.studies.choices import Recipe, starting_recipe
+from benchmark.studies.selection import as_typed
 from benchmark.studies.suites import MOST_SEEDS, Suite
 
 MOST_TRIALS = 10_000
@@ -41,7 +42,7 @@ class Budget:
 
 
 class Sweep:
-    def __init__(self, spec: MethodSpec, dataset: Dataset, suite: Suite, budget: Budget) -> None:
+    def __init__(self, spec: MethodSpec, dataset: Dataset, suite: Suite, budget: Budget, scheduler: Scheduler) -> None:
         self.spec = spec
         self.dataset = dataset
         self.budget = budget
@@ -61,8 +62,10 @@ class Sweep:
         self.start = starting_recipe(spec, dataset, suite)
         judged_by = replace(suite, protocol=judge, metrics=list(judge.metrics))
         self.untuned = plan(spec, judge.for_tuning(dataset), judged_by, self.start)
-        self.untuned.check()
-        space = self._space(search_space(spec.blueprint, suite.recipe, dataset.view_names))
+        declared = scheduler.inspector.ask(
+            spec.blueprint, search_space, spec.blueprint, suite.recipe, dataset.view_names
+        )
+        space = self._space(declared)
         # A key such as "widths.0" sets an element of a list, so that list must be there.
         lists = {_parameter(key): self.untuned.parameters[_parameter(key)] for key in space if "." in key}
         self.search = Search(space, lists | self.start.parameters, budget.sampler, budget.seed)
@@ -96,7 +99,7 @@ class Sweep:
 
     def command(self) -> str:
         budget = self.budget
-        words = ["python", "-m", "benchmark", "sweep", "--dataset", self.dataset.name, "--method", self.spec.text]
+        words = ["python", "-m", "benchmark", "sweep", "--dataset", as_typed(self.dataset), "--method", self.spec.text]
         words += ["--trials", str(budget.trials), "--seeds", str(budget.seeds)]
         words += ["--sampler", budget.sampler, "--seed", str(budget.seed), "--criterion", self.criterion.name]
         return shlex.join(words)
@@ -109,7 +112,11 @@ class Sweep:
     def recipe(self, best: int) -> tuple[dict[str, Any], SweepFacts, DataFacts]:
         """The winner's parameters, and how they were found."""
         dataset = self.dataset
-        parameters = self.search.drawn[best] | self.spec.blueprint.parameters
+        blueprint = self.spec.blueprint
+        chosen = self.search.drawn[best] | blueprint.parameters
+        # Defaults too, so that a later change to one does not change the recipe. The data's facts are no part of it.
+        defaults = {name: value for name, value in blueprint.every_parameter.items() if name not in TOLD}
+        parameters = {name: value for name, value in defaults.items() if name not in blueprint.traits.opaque} | chosen
         sweep = SweepFacts(
             command=self.command(),
             trials=self.budget.trials,
@@ -132,26 +139,24 @@ class Sweep:
 
 def search_space(blueprint: Blueprint, recipe: str, view_names: tuple[str, ...]) -> dict[str, Any]:
     cls = blueprint.cls
-    return dict(cls.space(recipe, view_names) if issubclass(cls, Estimator) else getattr(cls, "search_space", {}))
+    return plain_space(
+        cls.space(recipe, view_names) if issubclass(cls, Estimator) else getattr(cls, "search_space", {})
+    )
 
 
 def run_sweeps(sweeps: list[Sweep], scheduler: Scheduler) -> None:
     """All of them together, so that the workers stay busy."""
     while trials := [(sweep, cell) for sweep in sweeps for cell in sweep.ask()]:
-        rows = {cell: refusal for sweep, cell in trials if (refusal := _refusal(cell, sweep.seeds))}
+        refusals = scheduler.vetting.refusals([cell for _, cell in trials])
+        rows = {cell: _refused(cell, sweep.seeds, refusals[cell]) for sweep, cell in trials if cell in refusals}
         accepted = {cell: sweep.seeds for sweep, cell in trials if cell not in rows}
         rows |= zip(accepted, scheduler.complete(list(accepted.items())), strict=True)
         for sweep, cell in trials:
             sweep.tell(rows[cell])
 
 
-def _refusal(cell: Cell, seeds: range) -> Row | None:
-    """The row of a trial whose parameters the method refuses."""
-    try:
-        cell.check()
-    except UsageError as error:
-        return Results(cell, seeds, failures=dict.fromkeys(seeds, str(error))).row(cell)
-    return None
+def _refused(cell: Cell, seeds: range, reason: str) -> Row:
+    return Results(cell, seeds, failures=dict.fromkeys(seeds, reason)).row(cell)
 
 
 def _parameter(key: str) -> str:

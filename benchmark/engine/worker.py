@@ -1,4 +1,4 @@
-"""A local worker process, and the parent's end of its pipes. It imports little, so that it watches its parent at once.
+"""A worker process, and the parent's end of its pipes. It imports little, so that it watches its parent at once.
 
 Plain pipes need no semaphore and no resource tracker, so a run that is killed outright leaves nothing behind.
 """
@@ -12,17 +12,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 # One thread a process: the cores are filled with jobs, and the rounding is the same for any number of them.
-ENVIRONMENT = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
 # glibc would hand each batch's tensors back to the system, and fault them in again for the next.
-ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 # The package is found by its place, since a user's folder may hold a benchmark.py.
 START = "import sys; sys.path.insert(0, sys.argv[1]); from benchmark.engine.worker import serve; serve(*sys.argv[2:])"
 FIRST_PATH = list(sys.path)  # before a plugin puts its folders in front of the libraries
@@ -30,56 +29,63 @@ PR_SET_PDEATHSIG = 1
 
 
 class Worker:
-    """Runs one job at a time. A death costs only that job, and the next job starts a new process."""
+    """Runs one call at a time. The thread that starts it must outlive it, or Linux takes that for the parent's end."""
 
-    def __init__(self) -> None:
-        self.thread = ThreadPoolExecutor(1)
-        self.process: subprocess.Popen[bytes] | None = None
-        self.job: Future | None = None
-
-    @property
-    def idle(self) -> bool:
-        return self.job is None or self.job.done()
-
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
-        if self.process is None or self.process.poll() is not None:
-            self._end()
-            self.thread.submit(self._start).result()
-        self.job = self.thread.submit(self._call, self.process, function, arguments)
-        return self.job
-
-    def close(self) -> None:
-        if self.process:
-            self.process.kill()
-        self.thread.shutdown()
-        self._end()
-
-    def _start(self) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
         if sys.platform != "win32":  # the child inherits this thread's mask, and is deaf to Ctrl-C from its birth
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         path = dict.fromkeys(map(str, [*FIRST_PATH, *sys.path]))
         command = [sys.executable, "-P", "-c", START, str(Path(__file__).parents[2]), str(os.getpid()), *path]
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | ENVIRONMENT)
+        self.process: Any = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, env=os.environ | KEPT_MEMORY | environment
+        )
+        self.timed_out = False
 
-    @staticmethod
-    def _call(process: Any, *job: Any) -> Any:
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], limit: float | None) -> Any:
+        """Raises ChildProcessError if the process dies, and TimeoutError if it is killed after `limit` seconds."""
+        timer = threading.Timer(min(limit or 0, threading.TIMEOUT_MAX), self._time_out)
+        if limit:
+            timer.start()
         try:
-            pickle.dump(job, process.stdin, pickle.HIGHEST_PROTOCOL)
-            process.stdin.flush()
-            return pickle.load(process.stdout)
+            pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
-                process.wait(5)
-            process.kill()
-            code = process.wait()
-        reason = "killed, perhaps for lack of memory" if code == -9 else f"exit code {code}"
-        raise ChildProcessError(reason)
+                self.process.wait(5)
+            self.close()
+        finally:
+            timer.cancel()
+        if self.timed_out:
+            raise TimeoutError
+        code = self.process.returncode
+        raise ChildProcessError("killed, perhaps for lack of memory" if code == -9 else f"exit code {code}")
 
-    def _end(self) -> None:
-        if self.process:
-            with suppress(OSError), self.process:  # leaving closes the pipes, and waits
-                self.process.kill()
+    def kill(self) -> None:
+        """With any programs that a method has started."""
+        import psutil
+
+        started = []
+        if self.alive:
+            with suppress(psutil.Error):
+                started = psutil.Process(self.process.pid).children(recursive=True)
+        self.process.kill()
+        for process in started:
+            with suppress(psutil.Error):
+                process.kill()
+
+    def close(self) -> None:
+        with suppress(OSError), self.process:  # leaving closes the pipes, and waits
+            self.kill()
+
+    def _time_out(self) -> None:
+        self.timed_out = True
+        self.kill()
 
 
 def serve(parent: str, *path: str) -> None:

@@ -5,7 +5,8 @@ Every command, `benchmark.method`, the shared checks and the AP table reach a us
 
 import copy
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,16 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from benchmark.methods.seeding import seeded
-from benchmark.methods.traits import is_open, named_parameters, signatures, stacks
-from benchmark.models.core.limits import check_size
-from benchmark.models.core.scaling import Scaler
-from benchmark.models.estimator import Estimator, Shapes, Views, checked
+from benchmark.methods.plugins import Surroundings
+from benchmark.methods.seeding import drew_since, seeded
+from benchmark.methods.traits import is_open, named_parameters, signatures, stacks, title_of
+from benchmark.models.core.limits import MOST_MADE_DENSE, check_memory, entries
+from benchmark.models.core.scaling import Scaler, as_dense
+from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked
 
 SEED_NAMES = ("random_state", "seed")
+DENSE_COPIES = 3  # of the views, which a plain class is taken to need
+_drawing_globally: set[type] = set()
 
 
 def _offers(name: str) -> Callable[["Adapter"], bool]:
@@ -30,14 +34,20 @@ class Adapter:
     """`method` is a class or an unfitted instance. Each fit builds a new instance, whose attributes show through."""
 
     _method: Any
+    _surroundings: Surroundings | None
     _parameters: dict[str, Any]
     instance_: Any
     scalers_: list[Scaler]
 
-    def __init__(self, method: Any, /, **parameters: Any) -> None:
+    def __init__(self, method: Any, surroundings: Surroundings | None = None, /, **parameters: Any) -> None:
         self._method = method
+        self._surroundings = surroundings
         self._parameters = {}
         self.set_params(**parameters)
+
+    @property
+    def title(self) -> str:
+        return title_of(self._cls)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {"random_state": None} | self._named() | self._parameters
@@ -50,26 +60,34 @@ class Adapter:
         return self
 
     def check(self, shapes: Shapes) -> None:
-        """Raise if the class refuses its parameters, or cannot take views of these shapes. Trains nothing."""
-        instance = self._build()
+        """Raise if the class refuses its parameters, or views of these shapes. Trains nothing."""
+        instance = self._unfitted()
         if isinstance(instance, Estimator):
             instance.check(shapes)
-        else:
-            check_size(self._cls.__name__, shapes)
+
+    def memory(self, views: Views) -> int:
+        if issubclass(self._cls, Estimator):
+            return int(self._unfitted().memory(views))
+        return DENSE_COPIES * 8 * entries(views)
+
+    def output_bytes(self, views: Views) -> int:
+        if issubclass(self._cls, Method):
+            return int(self._unfitted().output_bytes(views))
+        return Method().output_bytes(views)
 
     def fit(self, views: Views, y: Any = None) -> Self:
         """Only a classifier is shown `y`. Any other class is told at most how many classes there are."""
         if not hasattr(self._method, "decision_function"):
             self.fit_transform(views, y)
             return self
-        with seeded(self._seed):
+        with self._running(self._seed):
             self.instance_ = self._build(y)
             self.instance_.fit(self._fit_inputs(views), np.array(y))
         return self
 
     @available_if(_offers("fit_transform"))
     def fit_transform(self, views: Views, y: Any = None) -> np.ndarray:
-        with seeded(self._seed):
+        with self._running(self._seed):
             self.instance_ = self._build(y)
             self.embedding_ = as_array(self.instance_.fit_transform(self._fit_inputs(views)))
         return self.embedding_
@@ -83,7 +101,7 @@ class Adapter:
         return self._apply("decision_function", views)
 
     def stack_size(self, shapes: Shapes, device: str) -> int:
-        return int(self._build().stack_size(shapes, device)) if stacks(self._cls) else 1
+        return int(self._unfitted().stack_size(shapes, device)) if stacks(self._cls) else 1
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed."""
@@ -93,9 +111,13 @@ class Adapter:
                 each.fit_transform(views)
             return copies
         first = copies[0]
-        with seeded(seeds[0]):
+        self._refuse_a_stack(seeds)
+        with self._running(seeds[0]):
             first.instance_ = first._build()
             instances = first.instance_.fit_seeds(first._fit_inputs(views), seeds)
+        if drew_since(seeds[0]):
+            _drawing_globally.add(self._cls)
+        self._refuse_a_stack(seeds)
         for each, instance in zip(copies, instances, strict=True):
             each.instance_ = instance
             each.scalers_ = first.scalers_
@@ -109,6 +131,21 @@ class Adapter:
     @property
     def _seed(self) -> int | None:
         return self._parameters.get("random_state")
+
+    @contextmanager
+    def _running(self, seed: int | None = None) -> Iterator[None]:
+        """Around any of the user's code."""
+        with self._surroundings.entered() if self._surroundings else nullcontext(), seeded(seed):
+            yield
+
+    def _unfitted(self) -> Any:
+        with self._running():
+            return self._build()
+
+    def _refuse_a_stack(self, seeds: Sequence[int]) -> None:
+        """A seed's result would depend on the others in its stack. The run then fits each alone."""
+        if len(seeds) > 1 and self._cls in _drawing_globally:
+            raise RuntimeError(f"{self._cls.__name__} draws from the global generators: fit one seed at a time")
 
     def _named(self) -> dict[str, Any]:
         """The parameters that the class names, with their values in the class or the instance."""
@@ -146,8 +183,10 @@ class Adapter:
         if isinstance(self.instance_, Estimator):
             self.scalers_ = []
         else:
+            views = checked(views)
+            check_memory(self._cls.__name__, views, DENSE_COPIES * 8 * entries(views))
             own_scaling = "scaling" in self._named()
-            self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in checked(views)]
+            self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
         return self._inputs(views)
 
     def _inputs(self, views: Views) -> list[Any]:
@@ -158,7 +197,8 @@ class Adapter:
     def _apply(self, name: str, views: Views) -> np.ndarray:
         if "instance_" not in vars(self):
             raise NotFittedError(f"{self._cls.__name__} is not fitted yet")
-        return as_array(getattr(self.instance_, name)(self._inputs(views)))
+        with self._running():
+            return as_array(getattr(self.instance_, name)(self._inputs(views)))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "instance_":
@@ -176,7 +216,7 @@ class Adapter:
             self.set_params(**{name: value})
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(self._method, **copy.deepcopy(self._parameters))
+        return type(self)(self._method, self._surroundings, **copy.deepcopy(self._parameters))
 
     def __repr__(self) -> str:
         given = "".join(f", {name}={value!r}" for name, value in self._parameters.items())
@@ -191,9 +231,11 @@ def adapted(method: Any) -> Any:
     return Adapter(method)
 
 
-def as_array(output: Any) -> np.ndarray:
-    """A float array from an array, a list, a data frame, a sparse matrix or a tensor."""
+def as_array(output: Any) -> Any:
+    """A float array from an array, a list, a data frame, a tensor, or a sparse matrix. A large one stays sparse."""
+    if sparse.issparse(output) and entries([output]) > MOST_MADE_DENSE:
+        return sparse.csr_array(output, dtype=float)
     if hasattr(output, "detach"):
         output = output.detach().cpu().float()
-    array = np.asarray(output.toarray() if sparse.issparse(output) else output)
+    array = as_dense(output)
     return array if array.dtype == np.float32 else array.astype(float, casting="same_kind", copy=False)

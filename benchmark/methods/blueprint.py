@@ -22,6 +22,11 @@ class Blueprint:
         return self.home if isinstance(self.home, Plugin) else None
 
     @property
+    def address(self) -> str:
+        """Of a user's class; empty for ours."""
+        return f"{self.plugin.path}:{self.name}" if self.plugin else ""
+
+    @property
     def cls(self) -> Any:
         if isinstance(self.home, Plugin):
             return getattr(self.home.module(), self.name)
@@ -48,7 +53,7 @@ class Blueprint:
     def estimator(self, **parameters: Any) -> Any:
         """An unfitted estimator."""
         if self.plugin:
-            return Adapter(self.cls, **self.parameters | parameters)
+            return Adapter(self.cls, self.plugin.surroundings(), **self.parameters | parameters)
         return self.cls(**self.parameters | parameters)
 
     def for_seed(self, seed: int, **offered: Any) -> Any:

@@ -1,75 +1,135 @@
 """The checks that every method passes, for use on your own class too."""
 
 import pickle
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
+from benchmark.messages import cause, listed
 from benchmark.methods.adapter import adapted
+from benchmark.models.core.order import shuffled
 
-ROWS, CLASSES = 90, 3
-LAYOUTS = {"two views": (12, 8), "three views, one of them narrow": (12, 8, 3), "more features than rows": (150, 100)}
+ROWS = 150
+CLASSES = 3
+USUAL = (64, 60)  # the views' widths
+UNUSUAL = [(64, 60, 3), (300, 200)]
+MOST_CHANCE = 0.5  # a third, and 4.3 standard errors
 
 
 def check_method(method: Any) -> None:
     """Raise AssertionError, naming the fault, unless a class or an unfitted instance behaves as the benchmark expects.
 
-    It is fitted a few times on 90 rows of three well-separated classes, scaled to [0, 1].
+    It is fitted a few times on 150 rows of three classes, in two views of 64 and 60 features. It may refuse the other
+    data, with a warning: a third view of 3 features, views of 300 and 200, and rows that are mostly duplicates.
     """
-    template = adapted(method)
-    name = _name(template)
-    _require(hasattr(template, "fit_transform") or hasattr(template, "decision_function"), name, "has no fit_transform")
-    for layout, widths in LAYOUTS.items():
-        views, labels = _blobs(widths)
+    checker = _Checker(adapted(method))
+    checker.require(checker.embeds or checker.classifies, "has no fit_transform")
+    checker.usual_data()
+    for widths in UNUSUAL:
+        with checker.may_refuse():
+            checker.fit(*_blobs(widths))
+    if not checker.classifies:
+        for views in _tied_views():
+            with checker.may_refuse():
+                checker.row_order(views)
+
+
+class _Raised(AssertionError):
+    """The method raised."""
+
+
+class _Checker:
+    def __init__(self, template: Any) -> None:
+        self.template = template
+        self.name = template.title
+        self.embeds = hasattr(template, "fit_transform")
+        self.classifies = hasattr(template, "decision_function")
+
+    def require(self, holds: Any, fault: str) -> None:
+        if not holds:
+            raise AssertionError(f"{self.name} {fault}")
+
+    def fit(self, views: list[np.ndarray], labels: np.ndarray) -> tuple[Any, np.ndarray]:
         given = [view.copy() for view in views]
-        fitted, output = _fit(template, given, labels)
-        _require(
-            output.ndim == 2 and len(output) == ROWS, name, f"returns shape {output.shape} for {ROWS} rows, on {layout}"
+        with self._naming(views):
+            method = clone(self.template).set_params(random_state=0)
+            if self.classifies:
+                method.fit(given, np.where(labels[:, None] == np.arange(CLASSES), 1, -1))
+            output = self._apply(method, given) if self.classifies else method.fit_transform(given, labels)
+        self.require(output.ndim == 2 and len(output) == ROWS, f"returns shape {output.shape} on {_described(views)}")
+        self.require(np.isfinite(output).all(), f"returns NaN or infinity on {_described(views)}")
+        self.require(all(map(np.array_equal, given, views)), "changes the views that it is given")
+        return method, output
+
+    def usual_data(self) -> None:
+        views, labels = _blobs(USUAL)
+        fitted, output = self.fit(views, labels)
+        self.require(np.allclose(self.fit(views, labels)[1], output), "differs between two fits with one random_state")
+        accuracy = KNeighborsClassifier(1).fit(output[::2], labels[::2]).score(output[1::2], labels[1::2])
+        self.require(accuracy > 0.6, "loses the classes of an easy problem: are its rows in the input's order?")
+        self._parameters_are_kept(fitted)
+        try:
+            restored = pickle.loads(pickle.dumps(fitted))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise AssertionError(f"{self.name} cannot be pickled once fitted: {error}") from error
+        if self.classifies or hasattr(fitted, "transform"):
+            with self._naming(views):
+                every = self._apply(fitted, views)
+                few = self._apply(restored, [view[:7] for view in views])
+            self.require(every.shape == output.shape, "gives new rows another shape than the fitted ones")
+            same = few.shape == every[:7].shape and np.allclose(few, every[:7], atol=0.02 * every.std())
+            self.require(same, "gives a new row a result that depends on the rows beside it, or on pickling")
+
+    def row_order(self, views: list[np.ndarray]) -> None:
+        """The labels are sorted, and have nothing to do with the views. So only a row's position can tell them."""
+        order = shuffled(ROWS)
+        labels = np.arange(ROWS) * CLASSES // ROWS
+        output = self.fit(views, labels)[1][order]
+        nearest = NearestNeighbors(n_neighbors=3).fit(output).kneighbors(return_distance=False)
+        accuracy = np.mean(labels[order][nearest] == labels[order][:, None])
+        self.require(
+            accuracy < MOST_CHANCE,
+            f"depends on the order of the rows: on noise sorted by class, {accuracy:.0%} of a row's neighbours are of "
+            "its class, where chance is 33%. Shuffle the rows before it breaks ties or cuts batches",
         )
-        _require(np.isfinite(output).all(), name, f"returns NaN or infinity on {layout}")
-        _require(all(map(np.array_equal, given, views)), name, "changes the views that it is given")
-        if layout == "two views":
-            _require(
-                np.allclose(_fit(template, views, labels)[1], output),
-                name,
-                "differs between two fits with one random_state",
-            )
-            accuracy = KNeighborsClassifier(1).fit(output[::2], labels[::2]).score(output[1::2], labels[1::2])
-            _require(accuracy > 0.6, name, "loses the classes of an easy problem: are its rows in the input's order?")
-            _check_fitted(template, fitted, views, output.shape[1])
+
+    @contextmanager
+    def may_refuse(self) -> Iterator[None]:
+        try:
+            yield
+        except _Raised as error:
+            warnings.warn(str(error), stacklevel=4)
+
+    @contextmanager
+    def _naming(self, views: list[np.ndarray]) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise _Raised(f"{self.name} fails on {_described(views)}: {cause(error)}") from error
+
+    def _parameters_are_kept(self, fitted: Any) -> None:
+        instance = getattr(fitted, "instance_", fitted)
+        if hasattr(instance, "get_params"):
+            given = self.template.get_params()
+            set_by_us = ("random_state", "seed", "n_classes")
+            held = {name: value for name, value in instance.get_params(deep=False).items() if name not in set_by_us}
+            changed = [name for name, value in held.items() if name in given and repr(value) != repr(given[name])]
+            self.require(not changed, f"changes its parameters in fit: {', '.join(changed)}")
+
+    def _apply(self, method: Any, views: list[np.ndarray]) -> np.ndarray:
+        if not self.classifies:
+            return method.transform(views)
+        scores = method.decision_function(views)
+        return scores[-1] if scores.ndim == 3 else scores
 
 
-def _check_fitted(template: Any, fitted: Any, views: list[np.ndarray], width: int) -> None:
-    name = _name(template)
-    if hasattr(template, "get_params"):
-        before, after = (repr(clone(one).get_params() | {"random_state": 0, "seed": 0}) for one in (template, fitted))
-        _require(before == after, name, "changes its parameters in fit")
-    try:
-        restored = pickle.loads(pickle.dumps(fitted))
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise AssertionError(f"{name} cannot be pickled once fitted: {error}") from error
-    if hasattr(fitted, "transform") or hasattr(fitted, "decision_function"):
-        every, few = _apply(fitted, views), _apply(restored, [view[:7] for view in views])
-        _require(every.shape == (ROWS, width), name, "gives new rows another shape than the fitted ones")
-        same = few.shape == (7, width) and np.allclose(few, every[:7], atol=0.02 * every.std())
-        _require(same, name, "gives a new row a result that depends on the rows beside it, or on pickling")
-
-
-def _fit(template: Any, views: list[np.ndarray], labels: np.ndarray) -> tuple[Any, np.ndarray]:
-    method = clone(template).set_params(random_state=0)
-    if hasattr(method, "decision_function"):
-        method.fit(views, np.where(labels[:, None] == np.arange(CLASSES), 1, -1))
-        return method, _apply(method, views)
-    return method, method.fit_transform(views, labels)
-
-
-def _apply(method: Any, views: list[np.ndarray]) -> np.ndarray:
-    if not hasattr(method, "decision_function"):
-        return method.transform(views)
-    scores = method.decision_function(views)
-    return scores[-1] if scores.ndim == 3 else scores
+def _described(views: list[np.ndarray]) -> str:
+    return f"{ROWS} rows in views of {listed(str(view.shape[1]) for view in views)} features"
 
 
 def _blobs(widths: tuple[int, ...]) -> tuple[list[np.ndarray], np.ndarray]:
@@ -79,10 +139,9 @@ def _blobs(widths: tuple[int, ...]) -> tuple[list[np.ndarray], np.ndarray]:
     return [(view - view.min(0)) / np.ptp(view, axis=0) for view in views], labels
 
 
-def _require(holds: Any, name: str, fault: str) -> None:
-    if not holds:
-        raise AssertionError(f"{name} {fault}")
-
-
-def _name(method: Any) -> str:
-    return str(getattr(method, "title", method))
+def _tied_views() -> Iterator[list[np.ndarray]]:
+    """Noise in which many distances are equal: a few rows repeated, and rare words."""
+    generator = np.random.default_rng(0)
+    repeated = generator.integers(5, size=ROWS)
+    yield [generator.random((5, width))[repeated] for width in USUAL]
+    yield [np.eye(width)[generator.integers(width, size=ROWS)] for width in UNUSUAL[-1]]

@@ -1,5 +1,6 @@
 """What is kept of a fitted estimator."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from benchmark.methods.adapter import Adapter, as_array
 from benchmark.models.estimator import Estimator
+from benchmark.models.neural import Neural
 
 
 @dataclass(frozen=True)
 class Fit:
-    output: np.ndarray  # what the protocol scores
+    output: Any  # what the protocol scores: an array, or a large sparse matrix
     history: np.ndarray  # the objective during training; may be empty
     details: dict[str, Any]  # what the method chose or reached
     hardware: dict[str, str]
@@ -23,12 +25,27 @@ def kept(estimator: Any, output: np.ndarray, **details: Any) -> Fit:
     if isinstance(estimator, Estimator):
         details |= getattr(estimator, "details_", {})
         learner = _unwrapped(getattr(estimator, "method_", estimator))
-    hardware = {"device": "cpu", "precision": str(output.dtype)}
-    if isinstance(learner, Estimator):
-        hardware = {name: getattr(learner, f"{name}_", usual) for name, usual in hardware.items()}
-        if hasattr(learner, "blocks_"):
-            details["blocks"] = learner.blocks_
-    return Fit(output, _history(learner), details, hardware)
+    if isinstance(learner, Estimator) and hasattr(learner, "blocks_"):
+        details["blocks"] = learner.blocks_
+    return Fit(output, _history(learner), details, _hardware(learner, output))
+
+
+def _hardware(learner: Any, output: Any) -> dict[str, str]:
+    """The device and the precision of the arithmetic, as far as they can be told."""
+    if isinstance(learner, Neural):
+        return {"device": learner.device_, "precision": learner.precision_}
+    if type(learner).__module__.startswith("benchmark."):
+        return {"device": getattr(learner, "device_", "cpu"), "precision": str(output.dtype)}
+    # The type of a user's output says nothing of the network behind it.
+    torch: Any = sys.modules.get("torch")
+    held = [learner, *getattr(learner, "__dict__", {}).values()]
+    held += [item for each in held if isinstance(each, list | tuple) for item in each[:100]]
+    networks = [each for each in held if torch and isinstance(each, torch.nn.Module)]
+    weights = [weight for network in networks for weight in network.parameters()]
+    devices = sorted({weight.device.type for weight in weights})
+    precisions = sorted({str(weight.dtype).removeprefix("torch.") for weight in weights})
+    on_gpu = torch and torch.cuda.is_initialized()
+    return {"device": "cuda" if on_gpu else "+".join(devices) or "cpu", "precision": "+".join(precisions) or "unknown"}
 
 
 def _unwrapped(estimator: Any) -> Any:

@@ -1,25 +1,39 @@
 """Which source files a module imports, at any depth and even inside functions, found without running them."""
 
 import ast
-import importlib.util
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 HOME = Path(__file__).parents[1]
 # In a checkout, three of the sub-packages lie beside this package.
 OURS = [HOME] if (HOME / "models").is_dir() else [HOME, *map(HOME.with_name, ("models", "baselines", "datasets"))]
 LIBRARIES = list(map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]))
+LIBRARIES.append(LIBRARIES[0].with_name(f"python{sys.version_info.major}{sys.version_info.minor}.zip"))
 # These change no result, and through them every method would depend on every other.
-NEUTRAL = {"benchmark.datasets", "benchmark.messages", "benchmark.protocols.metrics"}
+NEUTRAL = {"benchmark.datasets", "benchmark.machine", "benchmark.messages", "benchmark.protocols.metrics"}
 
 
 def is_users(path: Path) -> bool:
     """Whether a file is neither this project's nor a library's."""
-    return not any(path.is_relative_to(folder) for folder in (*OURS, *LIBRARIES))
+    if any(map(path.is_relative_to, (*OURS, *LIBRARIES))):
+        return False
+    # Cluster modules and `pip --target` put libraries anywhere, each beside the record of its distribution.
+    return not any(inner.name in _installed_in(inner.parent) for inner in (path, *path.parents))
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The names in a folder that belong to a distribution. A checkout's own egg-info records no installed file."""
+    names = set()
+    for distribution in metadata.distributions(path=[str(folder)]):
+        record = distribution.read_text("RECORD") or distribution.read_text("installed-files.txt") or ""
+        names |= {line.removeprefix("../").split(",")[0].split("/")[0] for line in record.splitlines()}
+    return names - {"", ".."}
 
 
 def our_files(names: Iterable[str]) -> set[Path]:
@@ -33,7 +47,7 @@ def our_files(names: Iterable[str]) -> set[Path]:
     return found
 
 
-def users_imports(starts: Iterable[Path]) -> tuple[set[Path], set[str]]:
+def users_imports(starts: Iterable[Path], roots: Sequence[Path] = ()) -> tuple[set[Path], set[str]]:
     """These files with the user's own that they import, and the names that they all import from this project."""
     found: set[Path] = set()
     ours: set[str] = set()
@@ -48,7 +62,7 @@ def users_imports(starts: Iterable[Path]) -> tuple[set[Path], set[str]]:
             elif name.split(".")[0] == "benchmark":
                 ours.add(name)
             else:
-                waiting += filter(is_users, _on_the_path(name))
+                waiting += filter(is_users, _below(list(roots), name.split(".")))
     return found, ours
 
 
@@ -81,18 +95,6 @@ def _ours(name: str) -> Iterator[Path]:
         if ".".join([top, *parts[:depth]]) not in NEUTRAL:
             yield from _below(folders, [part])
         folders = [folder / part for folder in folders]
-
-
-def _on_the_path(name: str) -> Iterator[Path]:
-    top, *parts = name.split(".")
-    try:
-        spec = importlib.util.find_spec(top)
-    except ValueError:  # __main__, or a module that was made at run time
-        return
-    if spec and spec.origin and spec.origin.endswith(".py"):
-        yield Path(spec.origin)
-    if spec and spec.submodule_search_locations:
-        yield from _below([Path(folder) for folder in spec.submodule_search_locations], parts)
 
 
 def _below(folders: list[Path], parts: list[str]) -> Iterator[Path]:

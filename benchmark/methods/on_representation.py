@@ -13,8 +13,9 @@ from benchmark.baselines.classifiers.descriptors import rooted
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
 from benchmark.baselines.svm import CITATION, SigmoidSVMs
 from benchmark.methods.adapter import adapted
-from benchmark.models.core.scaling import View
-from benchmark.models.estimator import Shapes
+from benchmark.models.core.limits import held_bytes
+from benchmark.models.core.scaling import View, as_dense
+from benchmark.models.estimator import Shapes, Views
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -36,6 +37,9 @@ class OnRepresentation(Classifier):
             raise ValueError(f"{name} has no {' or '.join(missing)}, which it needs to embed the test rows")
         adapted(self.method).check(shapes)
 
+    def memory(self, views: Views) -> int:
+        return max(super().memory(views), adapted(self.method).memory(views) + sum(map(held_bytes, views)))
+
     def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
         self.method_ = adapted(self.method)
         if self.random_state is not None:
@@ -52,7 +56,7 @@ class OnRepresentation(Classifier):
 
     def _blocks(self, code: Any, rows: int) -> list[View]:
         """The representation, cut at the method's `blocks_` so that each block gets the same weight."""
-        code = np.asarray(code, np.float32)
+        code = as_dense(code).astype(np.float32)
         name = type(getattr(self.method_, "instance_", self.method_)).__name__
         if code.ndim != 2 or len(code) != rows:
             raise ValueError(f"{name} must return a matrix of {rows} rows, and returned shape {code.shape}")

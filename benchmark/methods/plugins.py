@@ -1,9 +1,11 @@
-"""A user's method file: loaded here, and on workers that may not share this disk."""
+"""A user's method file, in a form that a worker can load even if it does not share this disk."""
 
 import importlib
 import os
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -15,30 +17,56 @@ from benchmark.methods.imports import is_users, users_imports
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """Research code reads the command line, and changes the working folder. It must see and change only its own."""
+
+    program: str
+    folder: Path | None = None  # where the import of the file left it, if elsewhere
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        arguments, sys.argv = sys.argv, [self.program]
+        start = Path.cwd()
+        try:
+            if self.folder:
+                os.chdir(self.folder)
+            yield
+        finally:
+            sys.argv = arguments
+            with suppress(OSError):  # it may be gone
+                os.chdir(start)
+
+
+@dataclass(frozen=True)
 class Plugin:
     path: Path
+    working_folder: Path  # of the run
     roots: tuple[Path, ...]  # where its imports are looked for
     files: tuple[tuple[Path, bytes], ...]  # it and its local imports, as they were when the run began
     built_on: tuple[str, ...]  # the names that those files import from `benchmark`
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        if not path.is_file():
-            raise UsageError(f"{path}: no such file. A method of your own is given as my_file.py:MyClass.")
-        path = path.resolve()
+        """Imports the file into this process."""
+        path = located(path)
         try:
             _loader.load(path, (_packages(path)[0].parent, path.parent, Path.cwd()))
         except (Exception, SystemExit) as error:
             if is_sigterm(error):
                 raise
             raise UsageError(f"{path.name} cannot be imported: {cause(error)}") from error
+        roots = dict.fromkeys(Path(root).resolve() for root in sys.path)  # the file may have added some
+        plugin = cls.scan(path, list(filter(is_users, roots)))
+        _loader.plugin = plugin
+        return plugin
+
+    @classmethod
+    def scan(cls, path: Path, roots: Sequence[Path]) -> Self:
+        """Runs none of the user's code."""
         starts = [path, *(package / "__init__.py" for package in _packages(path)[:-1])]
-        files, built_on = users_imports(starts)
-        roots = [Path(root).resolve() for root in sys.path]  # the file may have added some
-        used = [root for root in roots if any(file.is_relative_to(root) for file in files)]
-        return cls(
-            path, tuple(used), tuple((file, file.read_bytes()) for file in sorted(files)), tuple(sorted(built_on))
-        )
+        files, built_on = users_imports(starts, roots)
+        sources = tuple((file, file.read_bytes()) for file in sorted(files))
+        return cls(path, Path.cwd(), tuple(roots), sources, tuple(sorted(built_on)))
 
     def module(self) -> ModuleType:
         """From the user's own folder where it still holds these very files, or else from a copy of them."""
@@ -46,41 +74,70 @@ class Plugin:
             if all(os.access(file, os.R_OK) and file.read_bytes() == source for file, source in self.files):
                 _loader.load(self.path, self.roots)
             else:
-                folder = tempfile.TemporaryDirectory(prefix="mvbench-")
-                for file, source in self.files:
-                    _inside(folder.name, file).parent.mkdir(parents=True, exist_ok=True)
-                    _inside(folder.name, file).write_bytes(source)
-                _loader.load(_inside(folder.name, self.path), tuple(_inside(folder.name, root) for root in self.roots))
-                _loader.copy = folder
+                self._load_a_copy()
             _loader.plugin = self
         return _loader.module
+
+    def holds(self, path: Path) -> bool:
+        """Whether that is one of its files, or lies in the copy of them."""
+        in_the_copy = _loader.copy is not None and path.is_relative_to(_loader.copy.name)
+        return in_the_copy or any(path == file for file, _ in self.files)
+
+    def surroundings(self) -> Surroundings:
+        self.module()
+        return _loader.surroundings
+
+    def _load_a_copy(self) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="mvbench-")
+
+        def inside(path: Path) -> Path:
+            return Path(folder.name, *path.parts[1:])
+
+        for file, source in self.files:
+            inside(file).parent.mkdir(parents=True, exist_ok=True)
+            inside(file).write_bytes(source)
+        _loader.load(inside(self.path), (*map(inside, self.roots), *self.roots))
+        _loader.copy = folder
+
+
+def located(path: Path) -> Path:
+    if not path.is_file():
+        raise UsageError(f"{path}: no such file. A method of your own is given as my_file.py:MyClass.")
+    return path.resolve()
 
 
 class _Loader:
     """Holds one plugin at a time: two users' folders may each have a helpers.py, and a file may have been edited."""
 
     plugin: Plugin | None = None
-    copy: object = None
+    copy: tempfile.TemporaryDirectory | None = None
     module: ModuleType
+    surroundings: Surroundings
     roots: tuple[Path, ...] = ()
     before: frozenset[str] | None = None  # the modules that were loaded before the current plugin
 
     def load(self, path: Path, roots: tuple[Path, ...]) -> None:
         self.unload()
-        self.roots, self.before = roots, frozenset(sys.modules)
+        self.roots = roots
+        self.before = frozenset(sys.modules)
         sys.path[:0] = map(str, roots)
         importlib.invalidate_caches()
         # Its own name, where that is free, lets it use relative imports, pickle and child processes.
         name = ".".join(part.stem for part in _packages(path))
+        package = name.rpartition(".")[0]
         self.module = ModuleType("mvbench_plugin" if name in sys.modules or "." in path.stem else name)
-        self.module.__file__, self.module.__package__ = str(path), name.rpartition(".")[0]
+        self.module.__file__ = str(path)
+        self.module.__package__ = package
         # Cached bytecode misses an edit that keeps the file's size and second.
         writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        start = Path.cwd()
         try:
-            if len(_packages(path)) > 1:
-                importlib.import_module(name.rpartition(".")[0])
-            sys.modules[self.module.__name__] = self.module
-            exec(compile(path.read_bytes(), path, "exec"), vars(self.module))
+            with Surroundings(str(path)).entered():
+                if package:
+                    importlib.import_module(package)
+                sys.modules[self.module.__name__] = self.module
+                exec(compile(path.read_bytes(), path, "exec"), vars(self.module))
+                self.surroundings = Surroundings(str(path), None if Path.cwd() == start else Path.cwd())
         finally:
             sys.dont_write_bytecode = writes
 
@@ -99,10 +156,6 @@ def _packages(path: Path) -> list[Path]:
     """The packages that hold a file, from the outermost, and then the file."""
     inside = takewhile(lambda folder: (folder / "__init__.py").is_file() and folder.name.isidentifier(), path.parents)
     return [*reversed(list(inside)), path]
-
-
-def _inside(folder: str, path: Path) -> Path:
-    return Path(folder, *path.parts[1:])
 
 
 _loader = _Loader()

@@ -14,7 +14,7 @@ from benchmark.methods.blueprint import Blueprint
 from benchmark.specs import slug
 
 SHIPPED = Path(__file__).parents[1] / "tuned"  # <dataset>/<method>.toml, as `run --tune` writes them
-FORMAT = 1
+FORMAT = 2  # holds every parameter. Format 1, and a file that names no format, left the defaults of its day out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,13 +47,24 @@ def recipe_path(folder: Path, dataset: str, method: str) -> Path:
     return folder / slug(dataset) / f"{slug(method)}.toml"
 
 
+def shipped_for(views_digest: str) -> str | None:
+    """The name of the dataset with these very views that recipes are shipped for."""
+    for folder in sorted(SHIPPED.glob("*/")):
+        for path in sorted(folder.glob("*.toml"))[:1]:  # a dataset's recipes come from one run
+            data = tomllib.loads(path.read_text("utf-8"))["data"]
+            if data["digest"] == views_digest:
+                return str(data["name"])
+    return None
+
+
 def read_recipe(path: Path, blueprint: Blueprint) -> RecipeFile:
     """A file that a sweep wrote, or a hand-written one: parameters at the top or under [parameters]."""
     try:
         content = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"The recipe {path} cannot be read: {getattr(error, 'strerror', error)}.") from None
-    if content.pop("format", FORMAT) != FORMAT:
+    version = content.pop("format", 1)
+    if version not in range(1, FORMAT + 1):
         raise UsageError(f"The recipe {path} was written by a newer mvbench: upgrade to read it.")
     method = str(content.pop("method", blueprint.name))
     if method.lower() != blueprint.name.lower():
@@ -62,7 +73,8 @@ def read_recipe(path: Path, blueprint: Blueprint) -> RecipeFile:
     data = content.pop("data", None)
     unset = content.pop("none", [])  # TOML has no null
     try:
-        parameters = content.pop("parameters", {}) | content | dict.fromkeys(unset)
+        implied = blueprint.traits.format_1_defaults if version == 1 else {}
+        parameters = implied | content.pop("parameters", {}) | content | dict.fromkeys(unset)
         if not sweep:
             return RecipeFile(parameters)
         return RecipeFile(

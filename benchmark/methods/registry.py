@@ -1,6 +1,7 @@
 """The methods by name, and what a spec such as `cca[ridge=1]` asks for."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,29 +38,7 @@ class MethodSpec:
     text: str  # as typed
     blueprint: Blueprint  # with the parameters that the text gives
     recipe: str | None  # the name or file that the text gives
-
-
-def read_spec(text: str) -> MethodSpec:
-    name, options = specs.parse(text)
-    recipe = options.pop("recipe", None)
-    blueprint = find(name)
-    given: dict[str, Any] = {parameter: specs.value(value) for parameter, value in options.items()}
-    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""))
-
-
-def find(name: str) -> Blueprint:
-    """A built-in method, or `my_file.py:MyClass`."""
-    if name.lower() in BUILT_IN:
-        home = f"benchmark.{BUILT_IN[name.lower()]}"
-        return Blueprint(name.lower(), home, traits_of(built_in_class(home)))
-    file, _, member = name.rpartition(":")
-    if "[" in member or "=" in member:
-        raise UsageError(f"{name}: write parameters as name[parameter=value,other=value], in quotes.")
-    if name.endswith(".py"):
-        raise UsageError(f"{name}: name the class too, as in {name}:MyClass.")
-    if not file:
-        raise unknown("method", name, BUILT_IN)
-    return read_plugin(Path(file).expanduser(), member)
+    refit: bool = False  # its stored fits are not to be used
 
 
 def read_plugin(file: Path, member: str) -> Blueprint:
@@ -72,3 +51,30 @@ def read_plugin(file: Path, member: str) -> Blueprint:
     if not traits.embeds and not traits.supervised:
         raise UsageError(f"{file}:{member} needs a method fit_transform(views), which returns a row for each sample.")
     return Blueprint(member, plugin, traits)
+
+
+def read_spec(text: str, read: Callable[[Path, str], Blueprint] = read_plugin) -> MethodSpec:
+    """`read` finds a class in a user's file. A command passes one that does so in another process."""
+    name, options = specs.parse(text)
+    recipe = options.pop("recipe", None)
+    blueprint = find(name, read)
+    given: dict[str, Any] = {}
+    for parameter, typed in options.items():
+        is_word = typed.lower() == "none" and parameter in blueprint.traits.none_is_a_word
+        given[parameter] = "none" if is_word else specs.value(typed)
+    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""))
+
+
+def find(name: str, read: Callable[[Path, str], Blueprint] = read_plugin) -> Blueprint:
+    """A built-in method, or `my_file.py:MyClass`."""
+    if name.lower() in BUILT_IN:
+        home = f"benchmark.{BUILT_IN[name.lower()]}"
+        return Blueprint(name.lower(), home, traits_of(built_in_class(home)))
+    file, _, member = name.rpartition(":")
+    if "[" in member or "=" in member:
+        raise UsageError(f"{name}: write parameters as name[parameter=value,other=value], in quotes.")
+    if name.endswith(".py"):
+        raise UsageError(f"{name}: name the class too, as in {name}:MyClass.")
+    if not file:
+        raise unknown("method", name, BUILT_IN)
+    return read(Path(file).expanduser(), member)

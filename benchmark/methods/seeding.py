@@ -1,5 +1,6 @@
 """Research code often draws from the global generators of Python, NumPy and torch."""
 
+import pickle
 import random
 import sys
 from collections.abc import Iterator
@@ -24,9 +25,29 @@ def seeded(seed: int | None) -> Iterator[None]:
         if first:
             sys.modules["torch"].manual_seed(seed)
 
+    _seed(seed)
+    with around_imports(seeding_torch):
+        yield
+
+
+def drew_since(seed: int) -> bool:
+    """Whether any of them has been drawn from since it was given this seed."""
+    states = _states()
+    _seed(seed)
+    return states != _states()
+
+
+def _seed(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed)
-    with around_imports(seeding_torch):
-        yield
+
+
+def _states() -> list[object]:
+    states: list[object] = [random.getstate(), pickle.dumps(np.random.get_state())]
+    if torch := sys.modules.get("torch"):
+        states.append(torch.get_rng_state().tolist())
+        if torch.cuda.is_initialized():
+            states.append(torch.cuda.get_rng_state().tolist())
+    return states

@@ -3,7 +3,9 @@
 import inspect
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
+
+from benchmark.models.estimator import Estimator
 
 SET_BY_THE_RUN = {"random_state": "--seeds", "seed": "--seeds", "device": "--device"}
 
@@ -13,6 +15,7 @@ class Traits:
     title: str
     caveat: str
     defaults: dict[str, Any]  # of each named parameter; None where it has none
+    opaque: list[str]  # the parameters whose default a recipe file cannot hold
     takes_any_parameter: bool  # through **kwargs
     deterministic: bool
     embeds: bool  # it has fit_transform
@@ -20,6 +23,9 @@ class Traits:
     supervised: bool  # it has decision_function
     recipes: dict[str, dict[str, Any]]
     origins: dict[str, str]  # how a recipe was chosen, if that took labels
+    tunable: bool  # it has a search space
+    none_is_a_word: list[str]  # the parameters among whose choices is the text "none"
+    format_1_defaults: dict[str, Any]
 
 
 def traits_of(cls: Any) -> Traits:
@@ -27,9 +33,10 @@ def traits_of(cls: Any) -> Traits:
     constructors = signatures(cls)
     recipes = getattr(cls, "recipes", None)
     return Traits(
-        title=str(vars(cls).get("title", cls.__name__)),
+        title=title_of(cls),
         caveat=str(getattr(cls, "caveat", "")),
         defaults=plain(defaults),
+        opaque=[name for name, default in defaults.items() if not _is_storable(default, issubclass(cls, Estimator))],
         takes_any_parameter=bool(constructors) and is_open(constructors[-1]),
         # A subclass may add randomness, so the flag is not inherited. A parameter of that name is cuDNN's switch.
         deterministic=vars(cls).get("deterministic") is True and "deterministic" not in defaults,
@@ -38,7 +45,40 @@ def traits_of(cls: Any) -> Traits:
         supervised=hasattr(cls, "decision_function"),
         recipes=plain(recipes()) if callable(recipes) else {"default": {}},
         origins=plain(getattr(cls, "origins", {})),
+        tunable=bool(getattr(cls, "search_space", None)),
+        none_is_a_word=[name for name, default in defaults.items() if _takes_the_word_none(cls, name, default)],
+        format_1_defaults=_format_1_defaults(cls),
     )
+
+
+def title_of(cls: type) -> str:
+    """A subclass does not appear under its parent's name."""
+    return str(vars(cls).get("title", cls.__name__))
+
+
+def _is_storable(default: Any, takes_lists: bool) -> bool:
+    """A recipe gives back a list for a tuple, which only our own classes are known to take alike."""
+    if isinstance(default, list) or (isinstance(default, tuple) and takes_lists):
+        return all(item is not None and _is_storable(item, takes_lists) for item in default)
+    return default is None or type(default) in (bool, int, float, str)
+
+
+def _takes_the_word_none(cls: type, name: str, default: Any) -> bool:
+    annotations = [parameter.annotation for each in signatures(cls) for parameter in each if parameter.name == name]
+    choices = getattr(cls, "search_space", {}).get(name, ())
+    words = [default, *(choices if isinstance(choices, list) else ()), *(x for a in annotations for x in get_args(a))]
+    return any(isinstance(word, str) and word == "none" for word in words)
+
+
+def _format_1_defaults(cls: type) -> dict[str, Any]:
+    """Those that a class declares, unless a subclass gives that parameter a default of its own."""
+    today = named_parameters(cls)
+    return {
+        name: value
+        for owner in cls.__mro__
+        for name, value in vars(owner).get("format_1_defaults", {}).items()
+        if name in today and today[name] is named_parameters(owner)[name]
+    }
 
 
 def plain(parameters: dict[str, Any]) -> dict[str, Any]:

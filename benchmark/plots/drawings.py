@@ -17,7 +17,7 @@ LEAST_LIKENESS = 0.5  # the correlation from which a component counts as one of 
 def tsne(data: Data, maps: Stored) -> Figure:
     titles, classes, labels = maps.entry["titles"], maps.entry["classes"], maps.array("labels")
     lines, columns = -(-len(titles) // PANELS_A_LINE), min(len(titles), PANELS_A_LINE)
-    figure = _figure(data, 2.5 * columns + 1, 2.5 * lines + 0.4)
+    figure = _figure("t-SNE", data, 2.5 * columns + 1, 2.5 * lines + 0.4)
     for index, (title, points) in enumerate(zip(titles, maps.array("points"), strict=True)):
         axes, dots = figure.add_subplot(lines, columns, index + 1, title=title, xticks=[], yticks=[]), []
         axes.spines[:].set(visible=True, color=GREY)
@@ -31,18 +31,19 @@ def tsne(data: Data, maps: Stored) -> Figure:
 
 
 def sensitivity(rows: list[Row]) -> Figure:
-    figure = _figure(rows[0].data)
+    figure = _figure(f"{rows[0].title.partition(' [')[0]} against λ", rows[0].data)
     colour, marker = method_style(rows[0])
     weights = [row.parameters["lam"] for row in rows]
     means, spreads = np.transpose([row.summary("nmi") for row in rows])
-    axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI of AE²-Nets (%), n = {len(rows[0].scores)}", xticks=weights)
+    axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI (%), n = {len(rows[0].scores)}", xticks=weights)
     axes.errorbar(weights, means, np.nan_to_num(spreads), color=colour, marker=marker, capsize=3)
     return figure
 
 
 def convergence(row: Row, history: np.ndarray) -> Figure:
-    figure, count = _figure(row.data), min(len(history), CURVE_POINTS)
-    axes = figure.add_subplot(xlabel="Iterations (batches)", ylabel=f"Objective of {row.title}")
+    figure = _figure(row.title, row.data)
+    count = min(len(history), CURVE_POINTS)
+    axes = figure.add_subplot(xlabel="Iterations (batches)", ylabel="Objective")
     steps, values = ([part.mean() for part in np.array_split(x, count)] for x in (np.arange(len(history)) + 1, history))
     axes.plot(steps, values, color=method_style(row)[0])
     axes.set_ylim(bottom=0)
@@ -78,11 +79,11 @@ def signals(outputs: list[tuple[Row, np.ndarray]]) -> Figure:
 
 
 def trials(rows: list[Row], metric: Metric) -> Figure:
-    figure = _figure(rows[0].data, 8, 3.6)
+    figure = _figure(f"Trials of {rows[0].title}", rows[0].data, 8, 3.6)
     best = max(rows, key=lambda row: metric.sign * row.summary(metric.name)[0])
     names = list(best.parts(metric))
     colour, marker = method_style(best)
-    axes = figure.add_subplot(ylabel=f"AP of {best.title} on validation rows", ylim=(0, 1))
+    axes = figure.add_subplot(ylabel="AP on validation rows", ylim=(0, 1))
     every = axes.plot(np.transpose([row.repeats(metric) for row in rows]), color=GREY, linewidth=0.6, alpha=0.6)
     winner = axes.plot(best.repeats(metric), marker, color=colour, markersize=4)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
@@ -91,7 +92,7 @@ def trials(rows: list[Row], metric: Metric) -> Figure:
 
 
 def cost(rows: list[Row], metric: Metric) -> Figure:
-    figure = _figure(rows[0].data, 5.6)
+    figure = _figure("Score against time", rows[0].data, 5.6)
     label = metric.label or metric.heading
     heading = label[0].upper() + label[1:] + (" (%)" if metric.percent else "")
     seen: list[str] = []
@@ -106,14 +107,17 @@ def cost(rows: list[Row], metric: Metric) -> Figure:
         seen.append(row.name)
     axes.set_xlim(10 ** np.floor(np.log10(min(times) / 1.2)), 10 ** np.ceil(np.log10(max(times) * 1.2)))
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-    figure.legend(dots, [_short(row.title) for row in rows], loc="outside right center")
+    figure.legend(
+        dots, [_short(row.title) + (" (tuned)" if row.trials else "") for row in rows], loc="outside right center"
+    )
     return figure
 
 
-def _figure(data: Data, width: float = 4.2, height: float = 3) -> Figure:
+def _figure(subject: str, data: Data, width: float = 4.2, height: float = 3) -> Figure:
     figure = Figure((width, height))
     title = _short(data.title)
-    figure.suptitle(f"{title} (rebuilt features)" if data.rebuilt else title, fontsize=10)
+    place = f"{title} (rebuilt features)" if data.rebuilt else title
+    figure.suptitle(f"{_short(subject)}: {place}", fontsize=10, wrap=True)
     return figure
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from benchmark.plots import drawings, style
 from benchmark.plots.tsne import stored_maps
+from benchmark.records import figure_index
 from benchmark.records.manifest import Data, Row, latest, load, manifest_path, sweeps
 from benchmark.records.store import Store
 from benchmark.specs import slug
@@ -32,9 +33,13 @@ CAPTIONS = {
 @dataclass(frozen=True)
 class Picture:
     kind: str
-    data: Data
+    rows: list[Row]  # that it shows
     draw: Callable[[], Figure] | None  # None if the store lacks what it shows
     variant: str = ""
+
+    @property
+    def data(self) -> Data:
+        return self.rows[0].data
 
     def path(self, out: Path) -> Path:
         return out / "figures" / f"{'-'.join(filter(None, [self.kind, self.variant, slug(self.data.name)]))}.png"
@@ -46,7 +51,9 @@ def draw_all(out: Path) -> list[Picture]:
     for picture in pictures:
         if picture.draw:
             style.save(picture.draw, picture.path(out))
-    return [picture for picture in pictures if picture.path(out).is_file()]
+    there = [picture for picture in pictures if picture.path(out).is_file()]
+    figure_index.write(out, {picture.path(out): [row.fit_key for row in picture.rows] for picture in there})
+    return there
 
 
 def examples(out: Path) -> list[Row]:
@@ -56,32 +63,28 @@ def examples(out: Path) -> list[Row]:
         for row in sorted(_rows(out, name), key=lambda row: row.method != "ae2nets"):
             if row.built_in and row.name == "ae2nets" and 0 in row.scores:
                 found.setdefault(row.data.name, []).append(row)
-    return [next((row for row in rows if 0 in Store(out).fits(row.fit_key)), rows[0]) for rows in found.values()]
+    return [next((row for row in rows if 0 in row.stored_fits(Store(out))), rows[0]) for rows in found.values()]
 
 
 def _from_fits(out: Path) -> Iterator[Picture]:
     store = Store(out)
     for row in examples(out):
         maps = stored_maps(store, row)
-        fit = store.fits(row.fit_key).get(0)
-        yield Picture("tsne", row.data, partial(drawings.tsne, row.data, maps) if maps else None)
-        yield Picture(
-            "convergence", row.data, partial(drawings.convergence, row, fit.array("history")) if fit else None
-        )
+        fit = row.stored_fits(store).get(0)
+        yield Picture("tsne", [row], partial(drawings.tsne, row.data, maps) if maps else None)
+        yield Picture("convergence", [row], partial(drawings.convergence, row, fit.array("history")) if fit else None)
     if rows := [row for row in _rows(out, SIGNALS) or _rows(out, "toy") if 0 in row.scores and not row.extra]:
-        outputs = [(row, fit.array("output")) for row in rows if (fit := store.fits(row.fit_key).get(0))]
-        yield Picture(
-            "signals", rows[0].data, partial(drawings.signals, outputs) if len(outputs) == len(rows) else None
-        )
+        outputs = [(row, fit.array("output")) for row in rows if (fit := row.stored_fits(store).get(0))]
+        yield Picture("signals", rows, partial(drawings.signals, outputs) if len(outputs) == len(rows) else None)
 
 
 def _from_scores(out: Path) -> Iterator[Picture]:
     if rows := _whole(_rows(out, LAMBDAS)):
-        yield Picture("lambda", rows[0].data, partial(drawings.sensitivity, rows))
+        yield Picture("lambda", rows, partial(drawings.sensitivity, rows))
     for sweep in sweeps(out):
         metric = sweep.criterion_metric
         if metric.parts and (rows := _whole(sweep.rows)):
-            yield Picture("trials", rows[0].data, partial(drawings.trials, rows, metric), slug(rows[0].method))
+            yield Picture("trials", rows, partial(drawings.trials, rows, metric), slug(rows[0].method))
     drawn = set()
     for name, run in latest(out).items():
         suite = SUITES[name]
@@ -89,7 +92,7 @@ def _from_scores(out: Path) -> Iterator[Picture]:
             # A suite without a criterion has no one score to set against the time.
             if suite.criterion and data.name not in drawn and (rows := _whole(every)):
                 drawn.add(data.name)
-                yield Picture("time", data, partial(drawings.cost, rows, suite.metrics[0]))
+                yield Picture("time", rows, partial(drawings.cost, rows, suite.metrics[0]))
 
 
 def _rows(out: Path, name: str) -> list[Row]:

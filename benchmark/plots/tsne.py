@@ -5,6 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmark.datasets import Dataset
 from benchmark.messages import say
+from benchmark.models.core.order import shuffled
 from benchmark.records.manifest import Row
 from benchmark.records.store import Store, Stored
 from benchmark.specs import digest
@@ -15,7 +16,8 @@ VERSION = "fa8a582f943c92221f420a2d6d60b3f9"
 
 
 def stored_maps(store: Store, row: Row) -> Stored | None:
-    return next(store.read("tsne", _key(row)), None)
+    """Unless they are of a fit that has been done again since."""
+    return next((maps for maps in store.read("tsne", _key(row)) if maps.entry.get("fit") == row.outputs.get(0)), None)
 
 
 def add_maps(store: Store, row: Row, dataset: Dataset) -> None:
@@ -25,11 +27,12 @@ def add_maps(store: Store, row: Row, dataset: Dataset) -> None:
 
     from benchmark.models.core.scaling import Scaler
 
-    fit = store.fits(row.fit_key).get(0)
+    fit = row.stored_fits(store).get(0)
     if not fit or dataset.digest != row.data.digest or stored_maps(store, row):
         return
     say(f"t-SNE of {dataset.name}")
-    shown, points = np.sort(np.random.default_rng(0).permutation(dataset.n_samples)[:MOST_ROWS]), []
+    shown = shuffled(dataset.n_samples)[:MOST_ROWS]
+    points = []
     views = [Scaler("auto").fit(view[shown]).transform(view[shown]) for view in dataset.views]
     for matrix in (*views, fit.array("output")[shown]):
         if min(matrix.shape) > MOST_FEATURES:
@@ -38,7 +41,11 @@ def add_maps(store: Store, row: Row, dataset: Dataset) -> None:
         perplexity = min(PERPLEXITY, (len(shown) - 1) / 3)
         with threadpool_limits(1):  # on a busy machine, its threads spend most of their time waiting for each other
             points.append(TSNE(perplexity=perplexity, init=start, random_state=0).fit_transform(matrix))
-    entry = {"titles": [*dataset.view_names, f"H of {row.title}"], "classes": dataset.class_names}
+    entry = {
+        "titles": [*dataset.view_names, f"H of {row.title}"],
+        "classes": dataset.class_names,
+        "fit": row.outputs.get(0),
+    }
     store.write("tsne", _key(row), {0: entry}, **{"points-0": points, "labels-0": np.asarray(dataset.labels)[shown]})
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -14,19 +15,24 @@ from sklearn.metrics import normalized_mutual_info_score, pairwise_distances_arg
 from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.models.core.limits import BLOCK_BYTES
+from benchmark.models.core.neighbours import nearest_in_sparse
+from benchmark.models.core.order import shuffled
 from benchmark.protocols.metrics import Metric
 from benchmark.protocols.representation import Representation
 
 GALLERIES = (80, 70, 50, 20)  # percent of the rows
+LISTED = 64  # neighbours of a sparse row that are found once for all splits
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """A representation beside the labels, for one seed."""
 
-    rows: np.ndarray
+    rows: Any
     labels: np.ndarray
     seed: int
+    neighbours: np.ndarray | None = None  # of each row, nearest first
 
     @cached_property
     def clusters(self) -> np.ndarray:
@@ -43,9 +49,20 @@ class Outcome:
         accuracy = {}
         for percent in GALLERIES:
             gallery, probe = np.split(generator.permutation(count), [max(1, count * percent // 100)])
-            nearest = gallery[pairwise_distances_argmin(self.rows[probe], self.rows[gallery])]
+            nearest = self._nearest(probe, gallery)
             accuracy[percent] = 100 * np.mean(self.labels[nearest] == self.labels[probe])
         return accuracy
+
+    def _nearest(self, probe: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+        nearest = np.full(len(probe), -1)
+        if self.neighbours is not None:
+            listed = self.neighbours[probe]
+            in_gallery = np.isin(listed, gallery)
+            first = listed[np.arange(len(probe)), in_gallery.argmax(1)]
+            nearest = np.where(in_gallery.any(1), first, -1)
+        if (left := nearest < 0).any():
+            nearest[left] = gallery[pairwise_distances_argmin(self.rows[probe[left]], self.rows[gallery])]
+        return nearest
 
 
 def matched_accuracy(outcome: Outcome) -> float:
@@ -81,6 +98,9 @@ class Clustering(Representation):
     ) -> Iterable[Outcome]:
         return _outcomes(output, np.asarray(dataset.labels), seeds)
 
+    def scoring_memory(self, output: int, dataset: Dataset) -> int:
+        return super().scoring_memory(output, dataset) + min(3 * BLOCK_BYTES, 24 * dataset.n_samples**2)
+
 
 PROTOCOL = Clustering()
 
@@ -93,8 +113,14 @@ def score_representation(
 
 
 def _outcomes(representation: np.ndarray, labels: np.ndarray, seeds: Sequence[int]) -> Iterable[Outcome]:
-    rows = narrowed(representation)
-    return (Outcome(rows, labels, seed) for seed in seeds)
+    order = shuffled(len(labels))
+    if sparse.issparse(representation):
+        rows = representation[order]
+        neighbours = nearest_in_sparse(rows, LISTED)
+    else:
+        rows = narrowed(representation[order])
+        neighbours = None
+    return (Outcome(rows, labels[order], seed, neighbours) for seed in seeds)
 
 
 def narrowed(representation: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ A protocol is a module of this package, whose `PROTOCOL` is an instance of a sub
 
 import importlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.methods.blueprint import Blueprint
@@ -16,6 +18,15 @@ from benchmark.methods.traits import Traits
 from benchmark.protocols.metrics import Metric
 
 Scores = dict[str, Any]  # by metric; a number, or a number for each C
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Estimates in bytes, beside the dataset and the process itself."""
+
+    fitting: int
+    scoring: int
+    output: int  # of one seed
 
 
 class Protocol:
@@ -40,6 +51,9 @@ class Protocol:
         """Raise if the method cannot be fitted to this data. Trains nothing."""
         raise NotImplementedError
 
+    def memory(self, blueprint: Blueprint, dataset: Dataset) -> Memory:
+        raise NotImplementedError
+
     def stack_size(self, blueprint: Blueprint, dataset: Dataset, device: str) -> int:
         """How many seeds make one job. It never depends on the number of workers, so neither do the scores."""
         return 1
@@ -49,7 +63,8 @@ class Protocol:
 
     def flaw(self, output: np.ndarray, dataset: Dataset) -> str | None:
         """Why a fit's output cannot be scored."""
-        return None if np.isfinite(output).all() else "it returned NaN or infinity"
+        values = output.data if sparse.issparse(output) else output
+        return None if np.isfinite(values).all() else "it returned NaN or infinity"
 
     def outcomes(
         self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]

@@ -14,8 +14,9 @@ from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit, kept
 from benchmark.methods.on_representation import OnRepresentation
 from benchmark.methods.traits import Traits
+from benchmark.models.core.limits import held_bytes
 from benchmark.protocols.metrics import Metric
-from benchmark.protocols.protocol import Protocol, Scores
+from benchmark.protocols.protocol import Memory, Protocol, Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,12 @@ class Ranking(Protocol):
     def check(self, blueprint: Blueprint, dataset: Dataset) -> None:
         rows = np.count_nonzero(np.asarray(dataset.train))
         self._classifier(blueprint, dataset, 0).check([(int(rows), width) for _, width in dataset.shapes])
+
+    def memory(self, blueprint: Blueprint, dataset: Dataset) -> Memory:
+        seen = [view[np.asarray(dataset.train)] for view in dataset.views]
+        split_copy = sum(map(held_bytes, dataset.views))
+        output = 8 * len(Classifier.Cs) * _test_labels(dataset).size
+        return Memory(split_copy + self._classifier(blueprint, dataset, 0).memory(seen), 2 * output, output)
 
     def fit(self, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
         return [self._fit_one(blueprint, dataset, seed, device) for seed in seeds]

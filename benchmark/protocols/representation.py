@@ -9,7 +9,7 @@ from benchmark.datasets.dataset import Dataset
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit, kept
 from benchmark.methods.traits import Traits
-from benchmark.protocols.protocol import Protocol
+from benchmark.protocols.protocol import Memory, Protocol
 
 
 class Representation(Protocol):
@@ -26,6 +26,15 @@ class Representation(Protocol):
 
     def check(self, blueprint: Blueprint, dataset: Dataset) -> None:
         blueprint.for_seed(0).check(dataset.shapes)
+
+    def memory(self, blueprint: Blueprint, dataset: Dataset) -> Memory:
+        estimator = blueprint.for_seed(0)
+        output = estimator.output_bytes(dataset.views)
+        return Memory(estimator.memory(dataset.views), self.scoring_memory(output, dataset), output)
+
+    def scoring_memory(self, output: int, dataset: Dataset) -> int:
+        """Given the bytes of the representation."""
+        return 4 * output
 
     def stack_size(self, blueprint: Blueprint, dataset: Dataset, device: str) -> int:
         return int(blueprint.for_seed(0).stack_size(dataset.shapes, device))

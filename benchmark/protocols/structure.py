@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.models.core.order import shuffled
 from benchmark.models.core.scaling import Scaler
 from benchmark.protocols.metrics import Metric
 from benchmark.protocols.representation import Representation
@@ -41,7 +42,7 @@ class Structure(Representation):
     def outcomes(
         self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
     ) -> Iterable[Outcome]:
-        rows = np.sort(np.random.default_rng(0).permutation(dataset.n_samples)[:SAMPLE])
+        rows = shuffled(dataset.n_samples)[:SAMPLE]
         views = [Scaler("auto").fit(view[rows]).transform(view[rows]) for view in dataset.views]
         return [Outcome(views, output[rows])] * len(seeds)
 

@@ -10,6 +10,9 @@ from benchmark.protocols.protocol import Protocol
 from benchmark.specs import digest
 from benchmark.studies.cells import Cell
 
+# A class says these of itself for captions and sweeps. They decide no fit.
+DESCRIPTIONS = {"title", "citation", "caveat", "origins", "search_space", "format_1_defaults"}
+
 
 def fit_key(cell: Cell) -> str:
     blueprint = cell.blueprint
@@ -44,7 +47,7 @@ def our_code(*modules: str) -> str:
 
 
 def fingerprint(sources: Iterable[bytes]) -> str:
-    """A hash of the code. Comments, docstrings and layout do not count."""
+    """A hash of the code. Comments, docstrings, layout and a class's descriptions of itself do not count."""
     return digest(sorted(map(_bare, sources)))
 
 
@@ -52,9 +55,26 @@ def fingerprint(sources: Iterable[bytes]) -> str:
 def _bare(source: bytes) -> str:
     try:
         tree = ast.parse(source)
+        ignored = DESCRIPTIONS - _read_by_functions(tree)
         for node in ast.walk(tree):
             if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
                 node.body = node.body[1:]
+            if isinstance(node, ast.ClassDef):
+                node.body = [statement for statement in node.body if _assigned(statement) not in ignored]
         return ast.unparse(tree)
     except (SyntaxError, ValueError, RecursionError):  # not Python, or generated and too deep to walk
         return repr(source)
+
+
+def _read_by_functions(tree: ast.Module) -> set[str]:
+    """A fit that looks into its own search space does depend on it."""
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name != "space"]
+    read = {node.attr for function in functions for node in ast.walk(function) if isinstance(node, ast.Attribute)}
+    return read & {"search_space"}
+
+
+def _assigned(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return None

@@ -1,17 +1,20 @@
 """What a run stands for: its rows, with their scores and provenance. Everything that is reported is read from here."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from benchmark.atomic import atomically
+from benchmark.datasets.dataset import Dataset
 from benchmark.messages import UsageError
 from benchmark.protocols.metrics import Metric
+from benchmark.records.store import Store, Stored
 from benchmark.studies.suites import SUITES
 
 
@@ -23,6 +26,11 @@ class Data:
     digest: str  # of the views and the labels
     has_card: bool
     rebuilt: bool
+    images: str = ""  # of rebuilt features: a hash of the images and of the recipe, which is the same on every machine
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        return cls(**{each.name: getattr(dataset, each.name) for each in fields(cls)})
 
     @property
     def full_title(self) -> str:
@@ -49,6 +57,31 @@ class Row:
     provenance: list[dict[str, str]]  # each environment that fitted some of the seeds
     details: dict[str, Any]  # what the first seed's fit chose or reached
     Cs: list[float | None] = field(default_factory=list)
+    # Version 0.1.0 wrote none of these.
+    outputs: dict[int, str] = field(default_factory=dict)  # by seed, a hash of what the fit gave
+    code: str = ""  # the method's fingerprint
+    inputs: dict[str, str] = field(default_factory=dict)  # by a hash of its path, the state of each file that it read
+
+    @property
+    def trials(self) -> int:
+        """Of the sweep that chose its parameters; 0 if none did."""
+        tuned = re.match(r"the best of (\d+) trials", self.choice)
+        return int(tuned[1]) if tuned else 0
+
+    @property
+    def repeats_one_fit(self) -> bool:
+        """Whether a method that claims randomness gave every seed the same output."""
+        return not self.deterministic and len(self.outputs) > 1 and len(set(self.outputs.values())) == 1
+
+    @property
+    def settled_parameters(self) -> dict[str, Any]:
+        """With what the fit chose for each that was left open."""
+        left_open = [name for name, value in self.parameters.items() if value in (None, "auto")]
+        return self.parameters | {name: self.details[name] for name in left_open if name in self.details}
+
+    def stored_fits(self, store: Store) -> dict[int, Stored]:
+        """The very fits that were scored, as far as the store still has them."""
+        return store.fits(self.fit_key, lambda fit: fit.entry["digest"].startswith(self.outputs.get(fit.seed, "")))
 
     @property
     def metrics(self) -> list[str]:
@@ -74,6 +107,13 @@ class Row:
     def repeats(self, metric: Metric) -> np.ndarray:
         """What a test pairs: the classes where the metric has them, and otherwise the seeds."""
         return np.array(list(self.parts(metric).values())) if metric.parts else self.values(metric.name)
+
+    def records(self) -> Iterator[tuple[str, str, int, float | None, str, float]]:
+        """(dataset, method, seed, C, metric, value)"""
+        for seed, scores in self.scores.items():
+            for metric, value in scores.items():
+                pairs = zip(self.Cs, value, strict=True) if isinstance(value, list) else [(None, value)]
+                yield from ((self.data.name, self.method, seed, C, metric, number) for C, number in pairs)
 
     def failure_lines(self) -> list[str]:
         lines = []
@@ -102,14 +142,6 @@ class Manifest:
         for row in self.rows:
             blocks.setdefault(row.data, []).append(row)
         return blocks
-
-    def records(self) -> Iterator[tuple[str, str, int, float | None, str, float]]:
-        """(dataset, method, seed, C, metric, value)"""
-        for row in self.rows:
-            for seed, scores in row.scores.items():
-                for metric, value in scores.items():
-                    pairs = zip(row.Cs, value, strict=True) if isinstance(value, list) else [(None, value)]
-                    yield from ((row.data.name, row.method, seed, C, metric, number) for C, number in pairs)
 
 
 def save(manifest: Manifest, path: Path) -> None:

@@ -3,23 +3,28 @@
     store/fits/<fit key>/<seeds>.npz        arrays output-<seed> and history-<seed>, and `record`
     store/scores/<score key>/<seeds>.npz    `record`
 
-`record` is JSON: the format version, the key, and an entry for each seed. The archive's checksums reveal damage.
+A sparse array is held as its three parts and its shape. The name of a file of fits ends in a hash of the user's files
+that they read, if there are any. `record` is JSON: the format version, the key, and an entry for each seed.
+The archive's checksums reveal damage.
 """
 
-import io
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from scipy import sparse
 
 from benchmark.atomic import atomically
 from benchmark.messages import UsageError, say
+from benchmark.specs import digest
 
 FORMAT = 1
+SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,13 @@ class Stored:
     entry: dict[str, Any]
     path: Path
 
-    def array(self, name: str) -> np.ndarray:
+    def array(self, name: str) -> Any:
+        key = f"{name}-{self.seed}"
         with np.load(self.path) as archive:
-            return np.asarray(archive[f"{name}-{self.seed}"])
+            if key in archive:
+                return archive[key]
+            *parts, shape = (archive[f"{key}-{part}"] for part in SPARSE_PARTS)
+            return sparse.csr_array(tuple(parts), tuple(shape))
 
 
 @dataclass(frozen=True)
@@ -45,11 +54,15 @@ class Store:
         first, last = min(entries), max(entries)
         # Only the same seeds have the same name, so replacing a file loses none.
         name = f"{first}-{last}" if len(entries) == last - first + 1 else "_".join(map(str, sorted(entries)))
-        path, content = self.out / "store" / kind / key / f"{name}.npz", io.BytesIO()
+        if inputs := entries[first].get("inputs"):
+            name += f"-{digest(inputs)[:8]}"
+        path = self.out / "store" / kind / key / f"{name}.npz"
+        for whole in [whole for whole, array in arrays.items() if sparse.issparse(array)]:
+            matrix = arrays.pop(whole)
+            arrays |= {f"{whole}-{part}": getattr(matrix, part) for part in SPARSE_PARTS}
         record = json.dumps({"format": FORMAT, "key": key, "seeds": entries, "arrays": list(arrays)})
-        np.savez(content, record=np.frombuffer(record.encode(), np.uint8), **arrays)
         with atomically(path) as partial, partial.open("wb") as file:
-            file.write(content.getbuffer())
+            np.savez(file, record=np.frombuffer(record.encode(), np.uint8), **arrays)
             file.flush()
             os.fsync(file.fileno())  # a pre-empted machine loses its page cache
         return [Stored(seed, entry, path) for seed, entry in entries.items()]
@@ -58,10 +71,11 @@ class Store:
         """Every sound entry under a key. A damaged file is reported and removed, so that its work is done again."""
         for path in sorted((self.out / "store" / kind / key).glob("[0-9]*.npz")):
             try:
-                content = io.BytesIO(path.read_bytes())
+                content = path.open("rb")
             except FileNotFoundError:  # another run found it damaged first
                 continue
-            record = _verified(content)
+            with content:
+                record = _verified(content)
             if record and record["format"] > FORMAT:
                 raise UsageError(f"{path} was written by a newer mvbench: upgrade, or use another --out.")
             if record and record["key"] == key:
@@ -70,11 +84,18 @@ class Store:
                 say(f"{path} is damaged. It is removed, and `run` computes it again.")
                 path.unlink(missing_ok=True)
 
-    def fits(self, key: str) -> dict[int, Stored]:
-        return {stored.seed: stored for stored in self.read("fits", key)}
+    def fits(self, key: str, wanted: Callable[[Stored], bool] = lambda _: True) -> dict[int, Stored]:
+        return {stored.seed: stored for stored in self.read("fits", key) if wanted(stored)}
+
+    def has_fits(self, key: str) -> bool:
+        return any((self.out / "store" / "fits" / key).glob("[0-9]*.npz"))
+
+    def discard_fits(self, key: str) -> None:
+        if (folder := self.out / "store" / "fits" / key).is_dir():
+            shutil.rmtree(folder)
 
 
-def _verified(content: io.BytesIO) -> dict[str, Any] | None:
+def _verified(content: IO[bytes]) -> dict[str, Any] | None:
     try:
         with np.load(content) as archive:
             record = json.loads(archive["record"].tobytes())

@@ -6,12 +6,14 @@ from typing import Any
 
 from benchmark import specs
 from benchmark.datasets.dataset import Dataset
-from benchmark.messages import UsageError, cause
+from benchmark.messages import UsageError
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.registry import MethodSpec
 from benchmark.protocols.protocol import Protocol
 from benchmark.studies.choices import Recipe, table_recipe
 from benchmark.studies.suites import Suite
+
+TOLD = ("n_classes", "view_names")  # parameters that a run fills in from the data
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,6 @@ class Cell:
     def parameters(self) -> dict[str, Any]:
         return self.blueprint.every_parameter
 
-    def check(self) -> None:
-        """Raise UsageError if the method refuses its parameters or the data. Trains nothing."""
-        try:
-            self.protocol.check(self.blueprint, self.dataset)
-        except Exception as error:
-            raise UsageError(f"{self.name}: {cause(error).removeprefix('ValueError: ')}") from error
-
 
 def plan(spec: MethodSpec, dataset: Dataset, suite: Suite, recipe: Recipe | None = None) -> Cell:
     """The cell that a spec means on this dataset. `recipe` takes the place of the one that it implies."""
@@ -62,7 +57,7 @@ def plan(spec: MethodSpec, dataset: Dataset, suite: Suite, recipe: Recipe | None
 
 def _told(blueprint: Blueprint, dataset: Dataset) -> dict[str, Any]:
     """The facts of the data that the method has a parameter for."""
-    facts = {"n_classes": len(dataset.class_names), "view_names": list(dataset.view_names)}
+    facts = dict(zip(TOLD, (len(dataset.class_names), list(dataset.view_names)), strict=True))
     return {name: fact for name, fact in facts.items() if fact and name in blueprint.traits.defaults}
 
 

@@ -31,8 +31,8 @@ def table_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
 
 def starting_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
     """Where a sweep starts: the one that the spec names, or else the one that the card names, or else the default."""
-    on_the_card = cards()[dataset.name].recipe if dataset.has_card else ""
-    untuned = on_the_card if on_the_card in spec.blueprint.traits.recipes else "default"
+    card = cards().get(_card_name(dataset) or "")
+    untuned = card.recipe if card and card.recipe in spec.blueprint.traits.recipes else "default"
     return named_recipe(spec.recipe or untuned, spec.blueprint, dataset, suite)
 
 
@@ -57,12 +57,25 @@ def file_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Re
     return Recipe(file.parameters, f"the recipe file {path.name}", path.stem)
 
 
+def _card_name(dataset: Dataset) -> str | None:
+    """Its own, or that of the dataset which has the same views."""
+    return dataset.name if dataset.has_card else recipes.shipped_for(dataset.views_digest)
+
+
 def _shipped(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Path | None:
-    """`svm2k` is the suite's `svm2k[variant=0]`, and `cca[ridge=1]` is its `cca` with one change."""
-    if spec.blueprint.plugin or not dataset.has_card:
+    """That of the suite's row which the spec changes: the one with the most options that the spec agrees with.
+
+    So `svm2k` is `svm2k[variant=0]`, and `odae[steps=0,noise=0]` is `odae[steps=0]` with one change.
+    """
+    if spec.blueprint.plugin or not (card := _card_name(dataset)):
         return None
-    rows = [row for row in suite.methods + suite.extras if specs.parse(row)[0] == spec.blueprint.name]
-    paths = [recipe_path(recipes.SHIPPED, dataset.name, row) for row in (spec.text.lower(), *rows)]
+    asked = spec.blueprint.every_parameter
+    agreeing = {spec.blueprint.name: 0}
+    for row in suite.methods + suite.extras:
+        name, options = specs.parse(row)
+        if name == spec.blueprint.name and all(asked[key] == specs.value(text) for key, text in options.items()):
+            agreeing[row] = len(options)
+    paths = [recipe_path(recipes.SHIPPED, card, row) for row in sorted(agreeing, key=lambda row: -agreeing[row])]
     return next(filter(Path.is_file, paths), None)
 
 

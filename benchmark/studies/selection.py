@@ -45,6 +45,7 @@ class Loader:
             need_labels=self.need_labels,
             source=Path(options["source"]) if "source" in options else None,
         )
+        dataset = replace(dataset, typed=str(given))
         for note in dataset.notes:
             say(f"{dataset.name}: {note}")
         self.read[given] = dataset
@@ -89,4 +90,4 @@ class Loader:
 
 def as_typed(given: Given) -> str:
     """For a command line."""
-    return given.name if isinstance(given, Dataset) else str(given)
+    return given.typed or given.name if isinstance(given, Dataset) else str(given)

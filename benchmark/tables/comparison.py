@@ -73,6 +73,7 @@ def table(manifest: Manifest) -> Table | None:
         panels.append(Panel([layouts.dataset_entry(data), *header], lines))
     sentences = [
         f"The {suite.name} suite, measured with {layouts.seeds(manifest)}, beside the published figures.",
+        layouts.parameters_note(list({id(gap.row): gap.row for gap in found}.values())),
         printed.rule,
         *_obstacles(found),
         *dict.fromkeys(gap.row.caveat for gap in found if gap.row.caveat),

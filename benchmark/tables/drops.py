@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from benchmark.protocols.metrics import Metric
-from benchmark.records.manifest import Manifest, Row
+from benchmark.records.manifest import Data, Manifest, Row
 from benchmark.studies.suites import SUITES, Suite
 from benchmark.tables.significance import holm
 
@@ -69,26 +69,37 @@ def _t_test(drop: float, *samples: np.ndarray) -> float:
 
 
 def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[Finding]:
-    ours = {(row.data.digest, row.method): row for row in rows}
-    theirs = {(row.data.digest, row.method): row for row in references}
-    for key, row in ours.items():
+    for row in rows:
         place = suite.name, row.data.name, row.method
-        if key not in theirs:
+        reference = _counterpart(row, references)
+        if not reference:
             yield Finding(*place, "no reference")
         elif row.failures:
             yield Finding(*place, "failed")
-        elif set(theirs[key].metrics) - set(row.metrics):
+        elif set(reference.metrics) - set(row.metrics):
             yield Finding(*place, "missing")
         else:
             for metric in suite.metrics:
-                if metric.name in theirs[key].metrics:
-                    means = theirs[key].summary(metric.name)[0], row.summary(metric.name)[0]
-                    yield Finding(*place, "ok", metric.name, *means, *_tested(metric, row, theirs[key]))
-    for row in (row for key, row in theirs.items() if key not in ours):
-        if any(other.data.digest == row.data.digest for other in rows):
-            yield Finding(suite.name, row.data.name, row.method, "missing")
-        elif all(other.data.name != row.data.name for other in rows):
-            yield Finding(suite.name, row.data.name, row.method, "not run")
+                if metric.name in reference.metrics:
+                    means = reference.summary(metric.name)[0], row.summary(metric.name)[0]
+                    yield Finding(*place, "ok", metric.name, *means, *_tested(metric, row, reference))
+    for reference in references:
+        if not _counterpart(reference, rows):
+            ran = any(_same_data(row.data, reference.data) for row in rows)
+            yield Finding(suite.name, reference.data.name, reference.method, "missing" if ran else "not run")
+
+
+def _counterpart(row: Row, others: list[Row]) -> Row | None:
+    return next((other for other in others if other.method == row.method and _same_data(other.data, row.data)), None)
+
+
+def _same_data(one: Data, other: Data) -> bool:
+    """Features that are rebuilt on another machine differ by rounding, so their images are compared."""
+    if not (one.rebuilt and other.rebuilt):
+        return one.digest == other.digest
+    if one.images and other.images:
+        return one.images == other.images
+    return one.name == other.name  # version 0.1.0 kept no hash of the images, and had one set for each dataset
 
 
 def _tested(metric: Metric, row: Row, reference: Row) -> tuple[float, float]:

@@ -8,12 +8,20 @@ import pandas as pd
 from benchmark.atomic import write_text
 from benchmark.records.manifest import Manifest
 from benchmark.studies.suites import SUITES
-from benchmark.tables import layouts, typesetting
+from benchmark.tables import comparison, layouts, typesetting
+
+USERS_TEXT = {"dataset", "method", "title", "recipe", "Datasets", "Methods"}
 
 
 def scores_frame(manifests: Iterable[Manifest]) -> pd.DataFrame:
-    records = [record for manifest in manifests for record in manifest.records()]
-    return pd.DataFrame(records, columns=["dataset", "method", "seed", "C", "metric", "value"]).astype({"C": float})
+    records = [
+        (*record, row.title, manifest.suite, row.choice, row.data.rebuilt)
+        for manifest in manifests
+        for row in manifest.rows
+        for record in row.records()
+    ]
+    columns = ["dataset", "method", "seed", "C", "metric", "value", "title", "table", "recipe", "rebuilt"]
+    return pd.DataFrame(records, columns=columns).astype({"C": float})
 
 
 def write_scores(out: Path, manifests: Iterable[Manifest]) -> None:
@@ -31,8 +39,12 @@ def write_tables(out: Path, manifest: Manifest, table: typesetting.Table) -> Non
             mean, spread = row.summary(score)
             record[suite.heading(score)] = round(mean, suite.decimals)
             record[f"{suite.heading(score)} std"] = round(spread, suite.decimals)
-        records.append(record | {"seeds": len(row.scores), "failed": len(row.failures)})
+        records.append(record | {"seeds": len(row.scores), "failed": len(row.failures), "recipe": row.choice})
     write_csv(path.with_suffix(".csv"), pd.DataFrame(records))
+
+
+def write_comparison(out: Path, manifests: Iterable[Manifest]) -> None:
+    write_typeset(out / "tables" / "comparison", [table for table in map(comparison.table, manifests) if table])
 
 
 def write_typeset(path: Path, parts: list[typesetting.Table]) -> None:
@@ -45,5 +57,5 @@ def write_typeset(path: Path, parts: list[typesetting.Table]) -> None:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    texts = {name: frame[name].map(typesetting.spreadsheet_text) for name in frame.columns[:2]}
+    texts = {name: frame[name].map(typesetting.spreadsheet_text) for name in frame.columns if name in USERS_TEXT}
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))

@@ -80,6 +80,8 @@ def caption(manifest: Manifest) -> str:
     rescored = ", and only the scoring is re-seeded" if suite.protocol.scoring_is_seeded else ""
     if once := [row.title for row in rows if row.deterministic]:
         sentences.append(f"Fitted once, having no randomness{rescored}: {listed(once)}.")
+    if same := [row for row in rows if row.repeats_one_fit]:
+        sentences.append(f"Not a new training, as every seed gave the same output{rescored}: {_named(same, rows)}.")
     sentences.append(parameters_note(rows))
     if told := [row.title for row in rows if row.parameters.get("n_classes")]:
         sentences.append(f"Told the number of classes: {listed(told)}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import comb
 
 import numpy as np
 from scipy import stats
@@ -36,12 +37,23 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
 
 
 def signed_rank(differences: np.ndarray) -> float:
-    """Wilcoxon's p for a lead. It is doubled, as in a two-sided test, because the leader was picked from the data."""
+    """Wilcoxon's p for a lead. It is doubled, as in a two-sided test."""
     differences = differences.round(9)
     if not len(unequal := differences[differences != 0]):
         return 1.0
     method = "exact" if len(unequal) <= 50 else "asymptotic"
     return min(1.0, 2 * float(stats.wilcoxon(unequal, alternative="greater", method=method).pvalue))
+
+
+def behind_the_best(best: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """The corrected p of each of the others; NaN if there are too few repeats for any outcome to be significant."""
+    # The best was picked from the data, so any pair could have been tested. The untested ones count with p = 1.
+    pairs = comb(len(others) + 1, 2)
+    smallest_p = 2.0 ** (1 - len(best))
+    if pairs * smallest_p >= LEVEL:
+        return np.full(len(others), np.nan)
+    tested = [signed_rank(best - other) for other in others]
+    return holm(tested + [1.0] * (pairs - len(others)))[: len(others)]
 
 
 def leads(manifest: Manifest) -> list[Lead]:
@@ -57,11 +69,9 @@ def leads(manifest: Manifest) -> list[Lead]:
 
 def _leads_among(rows: list[Row], metric: Metric) -> list[Lead]:
     best, *others = sorted(rows, key=lambda row: -metric.sign * row.summary(metric.name)[0])
-    differences = [metric.sign * (best.repeats(metric) - other.repeats(metric)) for other in others]
-    smallest_p = 2.0 ** (1 - len(differences[0]))
-    if len(others) * smallest_p >= LEVEL:
-        return [Lead(best, other, metric, np.nan) for other in others]
-    p_values = holm(list(map(signed_rank, differences)))
+    p_values = behind_the_best(
+        metric.sign * best.repeats(metric), [metric.sign * row.repeats(metric) for row in others]
+    )
     return [Lead(best, other, metric, float(p)) for other, p in zip(others, p_values, strict=True)]
 
 
@@ -88,7 +98,7 @@ def table(manifest: Manifest) -> Table | None:
     sentences = ["Each method's distance from the best, and its corrected p-value.", _meaning(found)]
     if by_class:
         sentences.append("A tie for a class counts for both methods.")
-    caption = " ".join(sentences + layouts.rebuilt_note(manifest.rows))
+    caption = " ".join([*sentences, layouts.parameters_note(manifest.rows), *layouts.rebuilt_note(manifest.rows)])
     return Table(f"leads-{suite.name}", caption, [Panel(list(map(layouts.heading_entry, headings)), lines)])
 
 
@@ -124,7 +134,7 @@ def _meaning(found: list[Lead]) -> str:
     pairs = "classes" if found[0].metric.parts else "seeds"
     text = (
         f"†Significantly worse than the dataset's best: Wilcoxon's signed-rank test over the {pairs}, two-sided, "
-        f"Holm-corrected over the other methods, p < {LEVEL}."
+        f"Holm-corrected over all pairs of methods, p < {LEVEL}."
     )
     if any(np.isnan(lead.p) for lead in found):
         text += f" There are too few {pairs} for the test to find a lead."

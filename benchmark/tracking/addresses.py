@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+VIEW_TAG = "mlflow.sharedViewState."  # an experiment's saved view, which a link names by the rest of its key
+
 
 def sqlite_uri(path: Path) -> str:
     return f"sqlite:///{quote(path.resolve().as_posix(), safe='/: ')}"

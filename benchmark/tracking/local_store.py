@@ -11,6 +11,7 @@ from benchmark.atomic import atomically
 from benchmark.messages import say
 from benchmark.tracking.addresses import sqlite_uri
 
+ARTIFACTS = "mlflow-artifacts"
 UNSYNCED = "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
 
 
@@ -24,11 +25,23 @@ def prepare(database: Path, artifacts: str) -> None:
             leftover.unlink()
         with atomically(database) as partial:  # a store whose creation was cut off never opens
             SqlAlchemyStore(sqlite_uri(partial), artifacts).engine.dispose()
+    _relocate(database)
     # MLflow keeps one engine for an address, so the client gets this one. It commits five times a run, and waiting for
     # the disk each time is most of the cost. A killed process still leaves a sound store; a power cut may not.
     engine = SqlAlchemyStore(sqlite_uri(database), artifacts).engine
     event.listen(engine, "connect", lambda connection, _: connection.executescript(UNSYNCED))
     engine.dispose()
+
+
+def _relocate(database: Path) -> None:
+    """MLflow holds absolute paths. In a folder that was copied or moved, they lead to where it came from."""
+    home = (database.resolve().parent / ARTIFACTS).as_uri() + "/"
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            for number, place in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+                _, ours, rest = (place or "").rpartition(f"/{ARTIFACTS}/")
+                if ours and not place.startswith(home):
+                    connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (home + rest, number))
 
 
 def _damaged(database: Path) -> bool:

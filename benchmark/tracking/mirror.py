@@ -1,5 +1,6 @@
 """The layout in MLflow: an experiment a suite, a parent run a row, a child run a seed or a trial."""
 
+import platform
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,128 +10,185 @@ import numpy as np
 from mlflow import MlflowClient
 from sqlalchemy import NullPool, create_engine
 
-from benchmark.records.manifest import Manifest, Row
+from benchmark.methods.recipes import recipe_path
+from benchmark.records import figure_index
+from benchmark.records.manifest import Manifest, Row, latest, sweeps
 from benchmark.records.store import Store
 from benchmark.specs import digest, slug
+from benchmark.studies.suites import SUITES
 from benchmark.tracking import local_store
 from benchmark.tracking.addresses import sqlite_uri
-from benchmark.tracking.family import PARENT, STATE, Content, Family
+from benchmark.tracking.experiments import Experiments
+from benchmark.tracking.family import PARENT, REPLACED, STATE, TABLE, Content, Family, search
 
 CURVE_POINTS = 25
+SWEEPS = "sweeps"
 FILES = "mvbench.files"
+FOLDER = "mvbench.folder"
 
 
 class Mirror:
     def __init__(self, out: Path, address: str, between_runs: Callable[[], None]) -> None:
         self.out = out
         self.address = address
-        self.between_runs = between_runs
-        self.experiments: dict[str, str] = {}
+        self.on_progress = between_runs
+        self.writes_begun = 0
+        # A server holds other people's runs too, which are theirs to replace.
+        self.owner = {FOLDER: digest(platform.node(), str(out.resolve()))} if address else {}
 
     @cached_property
     def client(self) -> MlflowClient:
         if not self.address:
-            local_store.prepare(self.out / "mlflow.db", self._artifacts("default"))
+            local_store.prepare(self.out / "mlflow.db", str(self._artifacts("default")))
         elif self.address.startswith(("postgresql", "mysql", "mssql")):
             create_engine(self.address, poolclass=NullPool).connect().close()  # MLflow would retry for 100 s
         return MlflowClient(self.address or sqlite_uri(self.out / "mlflow.db"))
 
-    def suite(self, manifest: Manifest) -> None:
-        tables = sorted(self.out.glob(f"tables/{manifest.suite}.*"))
-        figures = sorted(self.out.glob("figures/[!.]*.png"))
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(self.client, self._artifacts)
+
+    def everything(self) -> None:
+        shown = [family for manifest in latest(self.out).values() for family in self._table(manifest)]
+        if every_sweep := sweeps(self.out):
+            shown += map(self.sweep, every_sweep)
+            criteria = dict.fromkeys(manifest.criterion for manifest in every_sweep)
+            self.experiments.save_view(SWEEPS, "summary", [*(f"best_{name}" for name in criteria), "trials"])
+            self.experiments.save_view(SWEEPS, "trial", [f"{name}_mean" for name in criteria])
+        self._hide_all_but({family.parent.run_id for family in shown})
+
+    def _table(self, manifest: Manifest) -> list[Family]:
+        suite = manifest.suite
+        tables = sorted(self.out.glob(f"tables/{suite}.*"))
+        figures = figure_index.read(self.out)
+        families = []
         for row in manifest.rows:
-            own = [figure for figure in figures if figure.stem.endswith(f"-{slug(row.data.name)}")]
-            self._attach(self.row(manifest.suite, row), tables + own)
+            family = self.row(suite, row)
+            self._attach(family, tables + [path for path, keys in figures.items() if row.fit_key in keys])
+            family.show([f"seed {seed}" for seed in sorted([*row.scores, *row.failures])], self.owner)
+            families.append(family)
+        names = [metric.name for metric in SUITES[suite].metrics]
+        summaries = [f"{name}_{part}" for name in names for part in ("mean", "std")]
+        self.experiments.save_view(suite, "summary", [*summaries, "seeds"])
+        self.experiments.save_view(suite, "seed", [*names, "seconds"])
+        return families
+
+    def _hide_all_but(self, shown: set[str]) -> None:
+        found = filter(None, map(self.experiments.find, [*SUITES, SWEEPS]))
+        query = f"tags.level = 'summary' and tags.`{TABLE}` != '{REPLACED}'"
+        for experiment in dict.fromkeys(each.experiment_id for each in found):
+            for run in list(search(self.client, experiment, query)):
+                tags = run.data.tags
+                if run.info.run_id not in shown and self.owner.items() <= tags.items():
+                    identity = tags["mvbench.id"].removesuffix(f"-{PARENT}")
+                    Family(self.client, experiment, REPLACED, identity, self._between_runs).hide()
 
     def row(self, suite: str, row: Row) -> Family:
-        family = self._family(suite, digest(row.data.name, row.method, row.score_key))
-        state = digest(row.scores, row.failures, row.choice)
+        # A refit is another run, as MLflow cannot replace its loss curves.
+        first_output = list(row.outputs.values())[:1]
+        family = self._family(suite, row.data.name, row.method, row.score_key, *first_output)
+        state = digest(row.scores, row.failures, row.choice, row.title)
         if family.has(STATE, state):
             return family
         curves = self._curves(row)
         # The first seed's curve, since a mean would change with more seeds and MLflow cannot replace a series.
         metrics: dict[str, Any] = _summary(row) | {"objective": next(iter(curves.values()), [])}
         failure = "" if row.scores else "every seed failed"
-        family.put_parent(Content(_name(row), row, row.parameters, metrics, _provenance(row), failure))
+        family.put_parent(
+            Content(_name(row), row, row.settled_parameters, metrics, _provenance(row) | self.owner, failure)
+        )
         for seed in sorted([*row.scores, *row.failures]):
             scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
             failure = row.failures.get(seed, "")
             content = Content(
                 name=f"seed {seed} · {_name(row)}",
                 row=row,
-                parameters=row.parameters | {"seed": seed},
+                parameters=row.settled_parameters | {"seed": seed},
                 metrics=scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])},
                 failure=failure,
             )
-            family.put_child(f"seed {seed}", digest(scores, failure), content)
+            family.put_child(f"seed {seed}", digest(scores, failure, row.title, row.choice), content)
         family.set(STATE, state)
         return family
 
-    def sweep(self, manifest: Manifest) -> None:
+    def sweep(self, manifest: Manifest) -> Family:
+        first = manifest.rows[0]
+        identity = first.data.name, first.method, first.score_key, manifest.seeds, manifest.criterion, manifest.search
+        family = self._family(SWEEPS, *identity)
+        if PARENT in family.members and family.parent.metrics.get("trials", 0) > len(manifest.rows):
+            family = self._family(SWEEPS, *identity, len(manifest.rows))  # a series cannot be shortened
+        roles = [f"trial {number} {row.score_key}" for number, row in enumerate(manifest.rows)]
+        state = digest([(row.score_key, row.scores) for row in manifest.rows])
+        if not family.has(STATE, state):
+            self._put_sweep(family, manifest, roles)
+            family.set(STATE, state)
+        recipe = recipe_path(self.out / "recipes", first.data.name, first.method)
+        self._attach(family, [recipe] if recipe.is_file() else [])
+        family.show(roles, self.owner)
+        return family
+
+    def _put_sweep(self, family: Family, manifest: Manifest, roles: list[str]) -> None:
         first = manifest.rows[0]
         criterion = manifest.criterion_metric
-        identity = digest(
-            first.data.name, first.method, first.score_key, manifest.seeds, criterion.name, manifest.search
-        )
-        family = self._family("sweeps", identity)
-        state = digest([(row.score_key, row.scores) for row in manifest.rows])
-        if family.has(STATE, state):
-            return
         values = np.array([np.nan if row.failures else row.summary(criterion.name)[0] for row in manifest.rows])
-        best_so_far = criterion.sign * np.fmax.accumulate(criterion.sign * values)
+        merits = criterion.sign * values
+        best = None if np.isnan(merits).all() else int(np.nanargmax(merits))
         parent = Content(
             name=f"{_name(first)} · sweep",
             row=first,
             parameters={"criterion": criterion.name, "search": manifest.search},
-            metrics={f"best_{criterion.name}": best_so_far, "trials": len(values)},
-            tags=_provenance(first),
+            metrics={f"best_{criterion.name}": criterion.sign * np.fmax.accumulate(merits), "trials": len(values)},
+            tags=_provenance(first) | self.owner | {"winner": "none" if best is None else f"trial {best}"},
         )
         family.put_parent(parent)
-        for number, row in enumerate(manifest.rows):
+        for number, (role, row) in enumerate(zip(roles, manifest.rows, strict=True)):
             failure = next(iter(row.failures.values()), "")
+            won = number == best
             content = Content(
-                name=f"trial {number} · {_name(first)}",
+                name=f"trial {number}{' (winner)' if won else ''} · {_name(first)}",
                 row=row,
-                parameters=row.parameters | {"trial": number},
+                parameters=row.settled_parameters | {"trial": number},
                 metrics=_summary(row),
+                tags={"winner": str(won).lower()},
                 failure=failure,
             )
-            family.put_child(f"trial {number} {row.score_key}", digest(row.scores, failure), content)
-        family.set(STATE, state)
+            family.put_child(role, digest(row.scores, failure, won), content)
 
     def _attach(self, family: Family, files: Sequence[Path]) -> None:
         version = digest([file.read_bytes() for file in files])
-        if family.has(FILES, version):
+        if family.has(FILES, version) or self._in_another_folder(family.parent.artifacts):
             return
+        run = family.parent.run_id
         for file in files:
-            self.between_runs()
-            folder = "figures" if file.suffix == ".png" else None
-            self.client.log_artifact(family.members[PARENT].run_id, str(file), folder)
+            self._between_runs()
+            self.client.log_artifact(run, str(file), "figures" if file.suffix == ".png" else None)
+            if file.suffix == ".tex":  # MLflow has no preview for that ending
+                self.client.log_text(run, file.read_text("utf-8"), f"{file.name}.txt")
         family.set(FILES, version)
 
-    def _family(self, experiment: str, identity: str) -> Family:
-        return Family(self.client, self._experiment(experiment), identity, self.between_runs)
+    def _in_another_folder(self, artifacts: str) -> bool:
+        """A shared database keeps an experiment's artifacts in the results folder that created it."""
+        home = (self.out.resolve() / local_store.ARTIFACTS).as_uri()
+        in_a_folder = artifacts.startswith("file:") and f"/{local_store.ARTIFACTS}/" in artifacts
+        return in_a_folder and not artifacts.startswith(f"{home}/")
 
-    def _experiment(self, name: str) -> str:
-        if name not in self.experiments:
-            self.experiments[name] = self._find_or_create(name)
-        return self.experiments[name]
+    def _family(self, table: str, *identity: Any) -> Family:
+        experiment = self.experiments.get(table).experiment_id
+        shared = [table] if self.experiments.chosen else []  # two tables may hold the same fits
+        return Family(self.client, experiment, table, digest(*identity, *shared), self._between_runs)
 
-    def _find_or_create(self, name: str) -> str:
-        if found := self.client.get_experiment_by_name(name):
-            if found.lifecycle_stage == "deleted":
-                self.client.restore_experiment(found.experiment_id)
-            return str(found.experiment_id)
-        location = None if self.address.startswith(("http", "databricks")) else self._artifacts(name)
-        tags = {"mlflow.experimentKind": "custom_model_development"}  # opens on the runs, not on traces
-        return self.client.create_experiment(name, location, tags)
+    def _between_runs(self) -> None:
+        self.writes_begun += 1
+        self.on_progress()
 
-    def _artifacts(self, experiment: str) -> str:
-        return (self.out.resolve() / "mlflow-artifacts" / experiment).as_uri()
+    def _artifacts(self, experiment: str) -> str | None:
+        if self.address.startswith(("http", "databricks")):
+            return None
+        return (self.out.resolve() / local_store.ARTIFACTS / slug(experiment)).as_uri()
 
     def _curves(self, row: Row) -> dict[int, np.ndarray]:
         """Each seed's objective, as means over equal parts of the training."""
-        fits = Store(self.out).fits(row.fit_key)
+        fits = row.stored_fits(Store(self.out))
         curves = {}
         for seed in row.scores:
             if seed in fits and len(history := fits[seed].array("history")):
@@ -152,7 +210,7 @@ def _summary(row: Row) -> dict[str, Any]:
 
 
 def _provenance(row: Row) -> dict[str, str]:
-    tags = {"data.source": row.data.source, "data.digest": row.data.digest, "choice": row.choice}
+    tags = {"data.source": row.data.source, "data.digest": row.data.digest}
     for name in dict.fromkeys(name for environment in row.provenance for name in environment):
         values = [environment.get(name, "") for environment in row.provenance]
         tags[name] = " / ".join(dict.fromkeys(values))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path, PurePath
 
@@ -42,8 +43,8 @@ def from_images(card: Card, source: Source, root: Path) -> Dataset:
     with reading(root):
         if len(files) != card.samples:
             raise DataError(f"found {len(files)} of {card.title}'s {card.samples} images. Supply the whole set.")
-        views = _cached(card, source, (files[key] for key in order), images)
-        return validated(card.name, root.name, views, np.array([label for label, _ in order]))
+        labels = np.array([label for label, _ in order])
+        return _rebuilt(card, source, root, (files[key] for key in order), images, labels)
 
 
 def from_pixels(card: Card, source: Source, path: Path) -> Dataset:
@@ -54,17 +55,28 @@ def from_pixels(card: Card, source: Source, path: Path) -> Dataset:
         if pixels is None or labels is None or pixels.shape != (card.samples, source.side**2):
             raise DataError(f"expected {source.variables[0]}, {card.samples} × {source.side**2}, and {source.labels}.")
         images = pixels.reshape(-1, source.side, source.side).transpose(0, 2, 1).astype(np.float32)
-        return validated(card.name, path.name, _cached(card, source, [images.tobytes()], lambda: images), labels)
+        return _rebuilt(card, source, path, [images.tobytes()], lambda: images, labels)
 
 
-def _cached(
-    card: Card, source: Source, inputs: Iterable[bytes], images: Callable[[], np.ndarray]
-) -> dict[str, np.ndarray]:
+def _rebuilt(
+    card: Card,
+    source: Source,
+    path: Path,
+    inputs: Iterable[bytes],
+    images: Callable[[], np.ndarray],
+    labels: np.ndarray,
+) -> Dataset:
+    origin = hashlib.sha256(repr((card.views, source.side)).encode())
+    for data in inputs:
+        origin.update(data)
+    views = _cached(card, origin.hexdigest(), images)
+    return replace(validated(card.name, path.name, views, labels), images=origin.hexdigest())
+
+
+def _cached(card: Card, origin: str, images: Callable[[], np.ndarray]) -> dict[str, np.ndarray]:
     """The card's views, under a key that covers the images, the feature code and its libraries."""
     key = hashlib.sha256(Path(__file__).with_name("descriptors.py").read_bytes())
-    key.update(repr((card.views, source.side, *map(version, ("numpy", "scipy", "pillow", "scikit-image")))).encode())
-    for data in inputs:
-        key.update(data)
+    key.update(repr((origin, *map(version, ("numpy", "scipy", "pillow", "scikit-image")))).encode())
     path = cache_folder() / card.name / f"rebuilt-{key.hexdigest()[:20]}.npz"
     with suppress(DataError, OSError):
         return read_npz(path, [])
@@ -75,5 +87,5 @@ def _cached(
     views = {view: describe(view, pixels) for view in card.views}
     # A cache that cannot be written only costs time.
     with suppress(OSError), atomically(path) as partial:
-        np.savez(partial, allow_pickle=False, **views)
+        np.savez(partial, **views)  # type: ignore[arg-type]
     return views

@@ -29,6 +29,7 @@ class AE2NetsNbr(AE2NetsModel):
         "default": "one setting for all data, developed with the labels of the paper's datasets and nine others"
     }
     searches_neighbours = True
+    copies = 2
     search_space: ClassVar[dict[str, Any]] = {
         "neighbours": (4, 20, "log"),
         "temperature": (0.3, 2.0, "log"),

@@ -1,21 +1,46 @@
 """What `auto` means for the device and the precision."""
 
-from typing import Literal
+import warnings
+from functools import cache
+from typing import Literal, get_args
 
 Device = Literal["auto", "cpu", "cuda"]
+DEVICES = get_args(Device)
 Precision = Literal["auto", "float32", "bfloat16"]
 
 
 def pick_device(device: str) -> str:
     if device == "cpu":
         return device
+    obstacle = _gpu_obstacle()
+    if obstacle and device == "cuda":
+        raise ValueError(f"device cuda was asked for, and PyTorch {obstacle}; use cpu or auto")
+    return "cpu" if obstacle else "cuda"
+
+
+def device_or_refusal(device: str) -> str | ValueError:
+    """For a worker, whose exceptions do not travel."""
+    try:
+        return pick_device(device)
+    except ValueError as error:
+        return error
+
+
+@cache
+def _gpu_obstacle() -> str:
+    """A build of torch may see a GPU that it has no kernels for, so one is run."""
     import torch
 
-    if torch.cuda.is_available():
-        return "cuda"
-    if device == "cuda":
-        raise ValueError("device cuda was asked for, and PyTorch finds no GPU here; use cpu or auto")
-    return "cpu"
+    if not torch.cuda.is_available():
+        return "finds no GPU here"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, device="cuda").sum().item()
+    except RuntimeError as error:
+        obstacle = f"cannot use the GPU here ({str(error).splitlines()[0]})"
+        warnings.warn(f"PyTorch {obstacle}", stacklevel=1)
+        return obstacle
+    return ""
 
 
 def pick_precision(precision: str, device: str) -> str:

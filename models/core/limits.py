@@ -1,24 +1,33 @@
-"""The sizes past which a method refuses to start."""
+"""The sizes past which a method refuses to start, and the terms in which it estimates its memory."""
 
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
-import psutil
+from scipy import sparse
+
+from benchmark.machine import memory_limit
 
 MOST_DECOMPOSED = 30_000
 MOST_SEARCHED = 250_000
+MOST_MADE_DENSE = 2**26  # entries, which are half a gigabyte. Past that, a method that can keeps sparse views sparse
+BLOCK_BYTES = 2**28  # of a block of distances
 
 
-def check_size(
-    name: str, shapes: Sequence[tuple[int, int]], dtype: type = float, decomposes: bool = False, searches: bool = False
-) -> None:
-    """Raise ValueError if a method cannot decompose, search or hold dense views of these shapes."""
-    rows, features = shapes[0][0], sum(width for _, width in shapes)
-    size, order = f"{name} cannot take {rows:,} rows of {features:,} features", decomposes * sum(map(min, shapes))
-    if order > MOST_DECOMPOSED:
-        raise ValueError(f"{size}: it would decompose a matrix of order {order:,}; the limit is {MOST_DECOMPOSED:,}")
-    if searches and rows > MOST_SEARCHED:
-        raise ValueError(f"{size}: its exact neighbour search is limited to {MOST_SEARCHED:,} rows")
-    needed, memory = (3 * rows * features + 2 * order**2) * np.dtype(dtype).itemsize, psutil.virtual_memory().total
-    if needed > memory:
-        raise ValueError(f"{size}: it needs about {needed / 1e9:.0f} GB, and this machine has {memory / 1e9:.0f}")
+def entries(views: Sequence[Any]) -> int:
+    return sum(int(view.shape[0]) * int(view.shape[1]) for view in views)
+
+
+def held_bytes(view: Any) -> int:
+    if sparse.issparse(view):
+        return int(view.data.nbytes + view.indices.nbytes + view.indptr.nbytes)
+    return int(view.nbytes)
+
+
+def too_large(name: str, views: Sequence[Any], reason: str) -> ValueError:
+    features = sum(view.shape[1] for view in views)
+    return ValueError(f"{name} cannot take {views[0].shape[0]:,} rows of {features:,} features: {reason}")
+
+
+def check_memory(name: str, views: Sequence[Any], needed: float) -> None:
+    if needed > (limit := memory_limit()):
+        raise too_large(name, views, f"it needs about {needed / 1e9:.1f} GB, and {limit / 1e9:.1f} can be used here")

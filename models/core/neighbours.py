@@ -1,9 +1,15 @@
 """Nearest-neighbour graphs, found exactly and in blocks, and stored sparse."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import kneighbors_graph
+
+from benchmark.models.core.limits import BLOCK_BYTES
+
+COMMON = 0.04  # a column with a larger share of non-zero entries is multiplied faster as a dense one
 
 
 def distance_graph(rows: np.ndarray, neighbours: int) -> sparse.csr_array:
@@ -18,3 +24,34 @@ def heat_graph(rows: np.ndarray, neighbours: int) -> sparse.csr_array:
     graph = distance_graph(rows, neighbours)
     graph.data = np.exp(-(graph.data**2) / (2 * width**2 or 1))
     return graph.maximum(graph.T)
+
+
+def nearest_in_sparse(rows: sparse.csr_array, count: int) -> np.ndarray:
+    """For each row, the indices of its `count` nearest others, nearest first."""
+    count = min(count, rows.shape[0] - 1)
+    half_squares = np.ravel(rows.multiply(rows).sum(axis=1)) / 2
+    found = []
+    for start, closeness in _products(rows):
+        closeness -= half_squares  # a·b − ‖b‖²/2 orders the b as their distances from a do, in reverse
+        closeness[np.arange(len(closeness)), start + np.arange(len(closeness))] = -np.inf
+        nearest = np.argpartition(closeness, -count)[:, -count:]
+        ranks = np.argsort(-np.take_along_axis(closeness, nearest, 1))
+        found.append(np.take_along_axis(nearest, ranks, 1))
+    return np.vstack(found)
+
+
+def _products(rows: sparse.csr_array) -> Iterator[tuple[int, np.ndarray]]:
+    """Each block of rows times all of them. In text, a few common words make most of that work."""
+    n = rows.shape[0]
+    counts = np.bincount(rows.indices, minlength=rows.shape[1])
+    most_dense = min(np.count_nonzero(counts > COMMON * n), 2 * BLOCK_BYTES // (8 * n))
+    common, rare = np.split(np.argsort(-counts), [most_dense])
+    head = rows[:, common].toarray()
+    tail = rows[:, rare]
+    turned = sparse.csr_array(tail.T)
+    size = max(1, BLOCK_BYTES // (32 * n))
+    for start in range(0, n, size):
+        block = slice(start, start + size)
+        products = (tail[block] @ turned).toarray()
+        products += head[block] @ head.T
+        yield start, products

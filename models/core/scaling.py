@@ -1,7 +1,7 @@
 """Input scaling, fitted on one set of rows and applied to any other."""
 
-from collections.abc import Iterator
-from typing import Literal, Self, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,50 +17,90 @@ def automatic(view: View) -> Scaling:
     return "tfidf" if nonzero < 0.1 * view.shape[0] * view.shape[1] and view.min() >= 0 else "minmax"
 
 
+def stays_sparse(view: View, scaling: Scaling) -> bool:
+    """Whether a view is sparse, and its zeros are still zeros once it is scaled."""
+    if isinstance(view, np.ndarray):
+        return False
+    kind = automatic(view) if scaling == "auto" else scaling
+    return kind in ("tfidf", "none") or (kind == "minmax" and not as_dense(view.min(axis=0)).any())
+
+
+def as_dense(matrix: Any) -> np.ndarray:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+
+def side_by_side(views: Sequence[Any]) -> Any:
+    if any(map(sparse.issparse, views)):
+        return sparse.hstack([sparse.csr_array(view) for view in views], "csr")
+    return np.hstack(views)
+
+
 class Scaler:
-    """Scales one view into a dense array; with `spread`, it then centres it and gives it that overall deviation."""
+    """Scales one view; with `spread`, it then centres it and gives it that overall deviation."""
 
     def __init__(self, scaling: Scaling, dtype: type = np.float64, spread: float = 0) -> None:
-        self.scaling, self.dtype, self.spread = scaling, dtype, spread
+        self.scaling = scaling
+        self.dtype = dtype
+        self.spread = spread
 
     def fit(self, view: View) -> Self:
+        rows, width = view.shape
         self.kind_ = automatic(view) if self.scaling == "auto" else self.scaling
-        rows = view if isinstance(view, np.ndarray) else view.toarray()
-        self.offset_, self.divisor_ = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
-        low, high = rows.min(0).astype(float), rows.max(0).astype(float)
+        self.offset_ = np.zeros(width)
+        self.divisor_ = np.ones(width)
+        low = as_dense(view.min(axis=0)).ravel().astype(float)
+        high = as_dense(view.max(axis=0)).ravel().astype(float)
         if self.kind_ == "minmax":
             self.offset_, self.divisor_ = low, high - low
         elif self.kind_ == "symmetric":
             self.offset_, self.divisor_ = (high + low) / 2, (high - low) / 2
         elif self.kind_ == "zscore":
-            self.offset_, self.divisor_ = rows.mean(0, dtype=float), rows.std(0, dtype=float) * (high > low)
+            self.offset_, variances = _moments(lambda: _blocks(view), rows)
+            self.divisor_ = np.sqrt(variances) * (high > low)
         elif self.kind_ == "tfidf":
             if low.min() < 0:
                 raise ValueError("scaling=tfidf needs counts, and a view has negative values")
-            self.divisor_ = 1 / (np.log((1 + len(rows)) / (1 + np.count_nonzero(rows, axis=0))) + 1)
+            documents = np.ravel((view != 0).sum(axis=0))
+            self.divisor_ = 1 / (np.log((1 + rows) / (1 + documents)) + 1)
         self.divisor_[self.divisor_ == 0] = 1
-        self.centre_, self.gain_ = np.zeros(rows.shape[1]), 1.0
         if self.spread:
-            self.centre_ = sum((block.sum(0) for block in self._blocks(view)), self.centre_) / len(rows)
-            variance = sum(np.square(block - self.centre_).sum() for block in self._blocks(view)) / rows.size
-            self.gain_ = self.spread / np.sqrt(variance) if variance > 1e-24 else 1.0
+            self.centre_, variances = _moments(lambda: map(self._scale, _blocks(view)), rows)
+            self.gain_ = self.spread / np.sqrt(variances.mean()) if variances.mean() > 1e-24 else 1.0
         return self
 
-    def transform(self, view: View) -> np.ndarray:
+    def transform(self, view: View, order: np.ndarray | None = None) -> np.ndarray:
+        """A dense array, of the rows in that order."""
         scaled: np.ndarray = np.empty(view.shape, self.dtype)
         start = 0
-        for block in self._blocks(view):
+        for block in map(self._scale, _blocks(view, order)):
             scaled[start : start + len(block)] = (block - self.centre_) * self.gain_ if self.spread else block
             start += len(block)
         return scaled
 
-    def _blocks(self, view: View) -> Iterator[np.ndarray]:
-        """A few rows at a time, so that the float64 arithmetic does not double the memory of a large view."""
-        size = max(1, 2**18 // view.shape[1])
-        for start in range(0, view.shape[0], size):
-            rows = view[start : start + size]
-            rows = (rows if isinstance(rows, np.ndarray) else rows.toarray()).astype(float)
-            if self.kind_ == "tfidf":
-                yield normalize(np.log1p(rows.clip(0)) / self.divisor_)
-            else:
-                yield (rows - self.offset_) / self.divisor_
+    def transform_sparse(self, view: View, order: np.ndarray | None = None) -> sparse.csr_array:
+        """The same values, for a scaling that keeps zeros."""
+        scaled = sparse.csr_array(view if order is None else view[order]).astype(self.dtype)
+        if self.kind_ == "tfidf":
+            scaled.data = np.log1p(scaled.data.clip(0))
+        scaled.data /= self.divisor_[scaled.indices]
+        return sparse.csr_array(normalize(scaled, copy=False)) if self.kind_ == "tfidf" else scaled
+
+    def _scale(self, rows: np.ndarray) -> np.ndarray:
+        if self.kind_ == "tfidf":
+            return normalize(np.log1p(rows.clip(0)) / self.divisor_)
+        return (rows - self.offset_) / self.divisor_
+
+
+def _moments(blocks: Callable[[], Iterator[np.ndarray]], rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's mean and variance, in two passes over the blocks."""
+    means = np.asarray(sum(block.sum(0) for block in blocks())) / rows
+    variances = np.asarray(sum(np.square(block - means).sum(0) for block in blocks())) / rows
+    return means, variances
+
+
+def _blocks(view: View, order: np.ndarray | None = None) -> Iterator[np.ndarray]:
+    """A few rows at a time, so that the float64 arithmetic does not double the memory of a large view."""
+    size = max(1, 2**18 // view.shape[1])
+    for start in range(0, view.shape[0], size):
+        rows = slice(start, start + size)
+        yield as_dense(view[rows if order is None else order[rows]]).astype(float)

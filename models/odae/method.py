@@ -63,8 +63,7 @@ class ODAE(Neural, Inductive):
 
     def reconstruction_error(self, views: Views) -> np.ndarray:
         """Each view's squared error on these rows, without noise, as a share of its variance in training."""
-        scaled = [scaler.transform(view) for scaler, view in zip(self.scalers_, checked(views), strict=True)]
-        return self._restored(scaled).mean_errors()[0].numpy()
+        return self._restored(self._scaled(checked(views))).mean_errors()[0].numpy()
 
     def _network(self, widths: list[int], seeds: list[int]) -> "ODAENetwork":
         from benchmark.models.odae.network import ODAENetwork

@@ -100,3 +100,20 @@ def test_spectral_separates_a_graph_in_pieces_without_a_warning(rows):
         warnings.simplefilter("error")
         embedding = Spectral(n_classes=5).fit_transform(views)
     assert score_representation(embedding, labels, [0])[0]["acc"] == 100
+
+
+def test_default_cca_finds_classes_and_not_noise_when_there_are_more_features_than_rows():
+    generator, labels = np.random.default_rng(0), np.arange(90) % 3
+    views = [0.4 * generator.normal(size=(3, d))[labels] + generator.normal(size=(90, d)) for d in (300, 200)]
+    method = CCA().fit(views)
+    assert method.correlations_.max() < 0.9
+    assert score_representation(method.embedding_, labels, [0])[0]["acc"] > 95
+
+
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize("cls", [CCA, DMFMVC])
+def test_a_view_of_one_feature_does_not_cut_the_others_down(cls, place):
+    generator, labels = np.random.default_rng(0), np.arange(200) % 5
+    views = [generator.normal(size=(5, d))[labels] + 0.5 * generator.normal(size=(200, d)) for d in (40, 30)]
+    views.insert(place, generator.normal(size=(200, 1)))
+    assert score_representation(cls(random_state=0).fit_transform(views), labels, [0])[0]["acc"] > 95

@@ -51,6 +51,10 @@ MISTAKES = {
     "--suite clusterin": "Did you mean clustering",
     "--seeds 0": "--seeds",
     "--tune 0": "trials",
+    "--tune 2 --recipes untuned": "give one of the two",
+    "--recipes untunned": "Did you mean untuned",
+    "--method cca --refit ccaa": "Did you mean cca",
+    "--timeout 0": "--timeout",
     "--workers 1 --device gpu": "cuda",
     "--out blobs.npz": "not a folder",
     "--data-dir nowhere": "not a folder",
@@ -119,3 +123,8 @@ def test_quick_commands_import_neither_torch_nor_mlflow(line):
     imported = {entry.rsplit("|")[-1].strip() for entry in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "mlflow", "sklearn"}
+
+
+def test_none_is_a_word_where_it_is_one_of_the_choices():
+    assert benchmark.method("featconcat[scaling=none]").fit_transform(blobs()[0]).min() < 0
+    assert benchmark.method("mkl[w=none]").w is None

@@ -31,7 +31,7 @@ def blobs(rows=60, seed=0):
 
 
 class Bench:
-    device = "cpu"
+    device, memory = "cpu", 1e12
 
     def __init__(self, folder):
         self.folder, self.out, self.fitted, self.stop_after = folder, folder / "out", [], None
@@ -61,13 +61,17 @@ class Bench:
         room, self.busy = not getattr(self, "busy", False), False
         return room
 
-    def submit(self, device, function, *arguments):
-        if function is jobs.fit_job:
+    def submit(self, call):
+        if call.function is jobs.fit_job:
             if len(self.fitted) == self.stop_after:
                 raise KeyboardInterrupt
-            self.fitted += arguments[3]
-        self.busy, future = True, Future()
-        future.set_result(function(*arguments))
+            self.fitted += call.arguments[3]
+        self.busy = True
+        return self.here(call)
+
+    def here(self, call):
+        future = Future()
+        future.set_result(call.function(*call.arguments))
         return future
 
     def share(self, key, value):

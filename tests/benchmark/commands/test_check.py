@@ -95,3 +95,16 @@ def test_the_command_exits_0_1_or_2(tmp_path, monkeypatch):
         with pytest.raises(SystemExit) as stop:
             cli.main()
         assert stop.value.code == code
+
+
+@pytest.mark.parametrize(("images", "status"), [("same", "dropped"), ("", "dropped"), ("other", "no reference")])
+def test_features_rebuilt_from_the_same_images_are_compared_whatever_their_rounding(images, status):
+    reference = row(on=data("orl", rebuilt=True, images=images))
+    measured = row(on=data("orl", rebuilt=True, images="same", digest="other"), values={"acc": [1, 2, 3]})
+    assert statuses(run([measured]), run([reference]))[0] == status
+
+
+def test_under_strict_a_reference_that_nothing_was_compared_with_fails(tmp_path):
+    measured = [run([row(), row(on=data("orl", digest="other"))])]
+    (problem,) = problems(tmp_path, measured, [run([row(), row(on=data("orl"))])], strict=True)
+    assert "orl" in problem

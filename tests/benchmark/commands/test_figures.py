@@ -33,3 +33,10 @@ def test_figures_vary_the_tables_own_method_reuse_its_fit_and_leave_its_manifest
 def test_no_seeds_is_refused(tmp_path):
     with pytest.raises(benchmark.UsageError, match="--seeds"):
         benchmark.figures(tmp_path, seeds=0)
+
+
+def test_figures_of_a_users_file_train_nothing_else(bench):
+    bench.run("ae2nets[steps=2,epochs=1,pretrain_steps=1,n_components=3]", seeds=1)
+    bench.fitted.clear()
+    frame = benchmark.figures(bench.out, datasets=bench.data)
+    assert (bench.fitted, set(frame.dataset), set(frame.kind)) == ([], {"blobs"}, {"tsne", "convergence", "time"})

@@ -16,7 +16,6 @@ from benchmark.records.manifest import manifest_path, save
 from benchmark.records.store import Store
 from benchmark.specs import slug
 from benchmark.studies.suites import SUITES
-from benchmark.tracking.tracker import Tracker
 from tests.benchmark.synthetic import AWKWARD, ap_row, awkward_run, data, folder, full_run, row, run
 
 
@@ -53,7 +52,7 @@ def reported(tmp_path_factory):
     save(run(lambdas), manifest_path(out, gallery.LAMBDAS))
     for each, size in ((ours, 24), (odae, 101)):
         arrays = {"output-0": rng.normal(size=(size, 3)), "history-0": 1 / np.arange(1, 9)}
-        Store(out).write("fits", each.fit_key, {0: {}}, **arrays)
+        Store(out).write("fits", each.fit_key, {0: {"digest": ""}}, **arrays)
     tsne.add_maps(Store(out), ours, dataset)
     benchmark.report(out, marks=True, mlflow=False)
     return out
@@ -114,17 +113,6 @@ def test_a_report_loads_neither_torch_nor_mlflow_when_told_to_skip_it(tmp_path):
     code = "import sys, benchmark; benchmark.report(sys.argv[1], mlflow=False); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, folder(tmp_path, run([row()]))], text=True)
     assert not {"torch", "mlflow"} & set(loaded.split())
-
-
-def test_a_report_offers_mlflow_every_suite_and_sweep(reported, monkeypatch):
-    sent = []
-    monkeypatch.setattr(gallery, "draw_all", lambda out: [])
-    monkeypatch.setattr("benchmark.tables.files.write_text", lambda *_: None)
-    monkeypatch.setattr("benchmark.commands.report.write_text", lambda *_: None)
-    for kind in ("suite", "sweep"):
-        monkeypatch.setattr(Tracker, kind, lambda _, manifest: sent.append(manifest.suite))
-    benchmark.report(reported)
-    assert sent == ["clustering", "voc", "toy", "voc"]
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -21,7 +21,18 @@ ROOT = Path(__file__).parents[3]
 
 def test_a_run_returns_and_writes_a_score_for_each_seed_and_metric(bench):
     frame = bench.run("cca", bench.plugin)
-    assert list(frame.columns) == ["dataset", "method", "seed", "C", "metric", "value"]
+    assert list(frame.columns) == [
+        "dataset",
+        "method",
+        "seed",
+        "C",
+        "metric",
+        "value",
+        "title",
+        "table",
+        "recipe",
+        "rebuilt",
+    ]
     assert set(zip(frame.method, frame.seed, frame.metric, strict=True)) == {
         (method, seed, metric)
         for method in ("cca", bench.plugin)
@@ -99,7 +110,7 @@ def test_a_method_depends_on_its_lazy_imports_and_on_no_other_method():
 
 
 def test_the_same_method_with_other_parameters_is_another_row(bench):
-    bench.run("cca[n_components=1]", "cca[ n_components = 2, ridge=0.1 ]", "cca[n_components=1,ridge=1e-4]")
+    bench.run("cca[n_components=1]", "cca[ n_components = 2, ridge=0.1 ]", "cca[n_components=1,ridge=auto]")
     rows = latest(bench.out)["clustering"].rows
     assert [row.parameters["n_components"] for row in rows] == [1, 2, 1]
     assert len({row.title for row in rows}) == 3

@@ -1,3 +1,4 @@
+import shlex
 import tomllib
 from dataclasses import replace
 
@@ -5,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmark import UsageError
+from benchmark import UsageError, cli
+from benchmark.atomic import write_text
 from benchmark.datasets import from_arrays, load
 from benchmark.methods import recipes
 from benchmark.methods.registry import read_spec
@@ -88,13 +90,16 @@ def test_a_sweep_for_the_ap_table_never_sees_the_test_rows(bench):
     assert bench.fitted == []
 
 
-def test_a_shipped_recipe_is_the_default_on_its_card_alone(bench, monkeypatch):
+def test_a_shipped_recipe_is_the_default_on_its_card_and_on_the_same_arrays(bench, monkeypatch):
     digits, suite = load("handwritten"), SUITES["clustering"]
     winner = tomllib.loads(bench.sweep("cca", dataset="handwritten", trials=3, seeds=1).attrs["recipe"].read_text())
     monkeypatch.setattr(recipes, "SHIPPED", bench.out / "recipes")
     assert winner["parameters"] and winner["parameters"].items() <= plan("cca", digits, suite).parameters.items()
-    assert plan("cca[recipe=default]", digits, suite).parameters["ridge"] == 1e-4
-    assert plan("cca", replace(digits, has_card=False), suite).choice == "untuned defaults"
+    assert plan("cca[recipe=default]", digits, suite).parameters["ridge"] == "auto"
+    assert plan("cca", from_arrays(digits.views[::-1], digits.labels), suite).choice == "untuned defaults"
+    same_arrays = from_arrays([view.astype(float) for view in digits.views], digits.labels)
+    assert plan("cca", same_arrays, suite).parameters == plan("cca", digits, suite).parameters
+    assert plan("ae2nets", same_arrays, suite).choice == plan("ae2nets", digits, suite).choice
     assert "other features of the same dataset" in plan("cca", replace(digits, views=digits.views[::-1]), suite).choice
     assert plan("ae2nets", digits, suite).choice.startswith("the fixed recipe “paper”, picked with the labels")
 
@@ -120,3 +125,57 @@ def test_a_space_may_hold_numpy_numbers_but_no_objects(bench):
     (bench.folder / "mine.py").write_text(PLUGIN.replace("[0, 1]", "[min, max]"))
     with pytest.raises(UsageError, match="only numbers, text and lists"):
         bench.sweep(bench.plugin)
+
+
+def test_tpe_leaves_a_region_in_which_trials_fail(bench):
+    failing = "        assert self.noise > 0.3\n        rows = views"
+    (bench.folder / "mine.py").write_text(PLUGIN.replace("        rows = views", failing))
+    assert bench.sweep(bench.plugin, trials=40, seeds=1, sampler="tpe").acc.tail(20).isna().mean() < 0.5
+
+
+def test_a_recipe_holds_every_parameter_and_a_command_that_can_be_pasted(bench):
+    (bench.folder / "mine.py").write_text(PLUGIN.replace("view=0,", "view=0, gain=2, shape=(1, 2), rule=max,"))
+    path = bench.sweep(bench.plugin, trials=2, seeds=1).attrs["recipe"]
+    recipe = tomllib.loads(path.read_text())
+    assert (recipe["format"], recipe["parameters"].keys()) == (2, {"noise", "view", "gain"})
+    words = shlex.split(recipe["sweep"]["command"])[3:]
+    assert not cli.app([*words, "--out", str(bench.folder / "again"), "--no-mlflow"], standalone_mode=False)
+    assert next(bench.folder.glob("again/recipes/*/*")).read_text() == path.read_text()
+
+
+def test_a_sweep_keeps_the_recipe_that_it_replaces(bench, capsys):
+    before = bench.sweep(bench.plugin, trials=4, seeds=1).attrs["recipe"].read_text()
+    bench.sweep(bench.plugin, trials=2, seeds=1)
+    (kept,) = bench.out.glob("replaced/*/recipes/*/*.toml")
+    assert kept.read_text() == before and str(kept.parents[2]) in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("spec", "row"),
+    [
+        ("svm2k[variant=1,epsilon=0.1]", "svm2k[variant=1]"),
+        ("svm2k[epsilon=0.1]", "svm2k[variant=0]"),
+        ("odae[noise=0,steps=0]", "odae[steps=0]"),
+        ("odae[steps=5]", "odae"),
+    ],
+)
+def test_a_changed_row_keeps_the_recipe_of_the_row_that_it_changes(spec, row, tmp_path, monkeypatch):
+    monkeypatch.setattr(recipes, "SHIPPED", tmp_path)
+    suite, data = SUITES["voc"], replace(tagged(), name="corel5k", has_card=True)
+    for number, each in enumerate(suite.methods + suite.extras):
+        write_text(
+            recipes.recipe_path(tmp_path, "corel5k", each), f"{'epochs' if 'svm' in each else 'shared'} = {number}"
+        )
+    assert plan(spec, data, suite).choice.startswith(
+        plan(row, data, suite).choice.removesuffix(", then changed as shown")
+    )
+
+
+def test_untuned_gives_every_method_its_defaults_and_the_run_offers_it_beside_an_untuned_class(bench, capsys):
+    bench.run("cca", bench.plugin, datasets="handwritten", seeds=1)
+    fair, tuned = [shlex.split(line)[3:] for line in capsys.readouterr().err.splitlines() if line.startswith("python")]
+    assert tuned[tuned.index("--tune") + 1] == "10"
+    assert not cli.app([*fair, "--no-mlflow"], standalone_mode=False)
+    assert "fair" not in capsys.readouterr().err
+    assert set(pd.read_csv(bench.out / "scores.csv").recipe) == {"untuned defaults"}
+    assert latest(bench.out)["clustering"].rows[0].parameters["n_components"] == 10

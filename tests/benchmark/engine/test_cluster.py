@@ -3,6 +3,7 @@ import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.benchmark.lab import METHOD, Lab, free_port, listening, until
@@ -84,13 +85,24 @@ def test_workers_without_the_users_files_get_them_once_and_one_may_die(cluster):
     before = client.run_on_scheduler(shared)
     with lab.holding(3):
         command = lab.start(*RUN, "--scheduler", address, prepare=_hide_files_on_submitting)
-        os.kill(lab.held(), signal.SIGKILL)
+        os.kill(psutil.Process(lab.held()).ppid(), signal.SIGKILL)  # the Dask worker, and with it its child
     assert command.end() == 0
     (lab.root / "hidden").rename(lab.home)
     assert lab.scores() == expected
     copies = {line.split(" ", 1)[1] for line in (lab.signs / "fits").read_text().splitlines()}
     assert 1 <= len(copies) <= 2 and all("/mvbench-" in path for path in copies)
     assert len(client.run_on_scheduler(shared) - before) == 2  # the dataset and the method, for 14 jobs
+
+
+def test_on_dask_a_hung_seed_fails_alone_and_no_worker_imports_the_users_code(cluster):
+    lab, address, client, fill = cluster
+    fill()
+    lab.out = lab.root / "hung"
+    with lab.holding(1):
+        command = lab.start(*RUN, "--seeds", 3, "--timeout", 2, "--scheduler", address)
+        assert command.end() == 1
+    assert "seed 1: it ran past --timeout 2" in command.output and lab.scores().count(",acc,") == 2
+    assert not any(client.run(lambda: "projecting" in __import__("sys").modules).values())
 
 
 def _hide_files_on_submitting():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 
 import benchmark
 from benchmark.methods.registry import BUILT_IN, find
@@ -50,6 +51,7 @@ def quick(name, **changes):
     return benchmark.method(name, **QUICK[name] | exact | {"random_state": 0} | changes)
 
 
+@pytest.mark.filterwarnings("error:.* fails on ")
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_method_passes_the_shared_checks(name):
     method = quick(name)  # a method that is missing from QUICK fails here
@@ -79,7 +81,7 @@ def test_a_huge_scale_and_a_constant_column_leave_the_scores_alone(name):
 @pytest.mark.parametrize("name", ["cca", "dmf-mvc", "spectral", "ae2nets-nbr", "ae2nets"])
 def test_a_size_past_the_limit_is_refused_by_name(name):
     with pytest.raises(ValueError, match=f"{quick(name).title} cannot take 90,000,000 rows of 80,000 features"):
-        quick(name).check([(90_000_000, 40_000)] * 2)
+        quick(name)._check_size([np.broadcast_to(0.0, (90_000_000, 40_000))] * 2)
 
 
 @pytest.mark.parametrize(
@@ -112,8 +114,33 @@ class Leaky:
     transform = fit_transform
 
 
+class TiesByPosition:
+    def fit_transform(self, views):
+        return np.column_stack([views[0], 1e-3 * np.arange(len(views[0]))])
+
+
+class Demanding:
+    def __init__(self, size=100):
+        self.size = size
+
+    def fit_transform(self, views):
+        return np.hstack([PCA(self.size, svd_solver="full").fit_transform(view) for view in views])
+
+
+def test_a_class_may_refuse_a_narrow_view():
+    with pytest.warns(UserWarning, match="Demanding fails on 150 rows in views of 64, 60 and 3 features"):
+        benchmark.check_method(Demanding(10))
+
+
 @pytest.mark.parametrize(
-    ("cls", "fault"), [(Unseeded, "random_state"), (Shuffling, "order"), (Leaky, "rows beside it")]
+    ("cls", "fault"),
+    [
+        (Unseeded, "random_state"),
+        (Shuffling, "in the input's order"),
+        (Leaky, "rows beside it"),
+        (TiesByPosition, "depends on the order of the rows"),
+        (Demanding, "Demanding fails on 150 rows in views of 64 and 60 features: ValueError: n_components=100"),
+    ],
 )
 def test_the_shared_checks_name_a_fault_in_a_users_class(cls, fault):
     with pytest.raises(AssertionError, match=fault):

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from benchmark.studies.suites import SUITES
 from benchmark.tables import significance
@@ -25,7 +26,7 @@ def test_the_p_value_is_that_of_counting_every_change_of_signs():
 
 def test_constant_scores_are_tested_by_their_signs():
     tied, behind = leads([90] * 10, [90] * 10, [80] * 10)
-    assert (tied.p, behind.p) == pytest.approx((1, 2 * 2 / 2**10))
+    assert (tied.p, behind.p) == pytest.approx((1, 3 * 2 / 2**10))
 
 
 def test_too_few_seeds_are_said_to_be_so_and_earn_no_mark():
@@ -34,9 +35,11 @@ def test_too_few_seeds_are_said_to_be_so_and_earn_no_mark():
     assert "too few seeds" in significance.marked_table(manifest).caption
 
 
-def test_equal_methods_seldom_differ():
+@pytest.mark.parametrize("methods", [2, 5, 15])
+def test_equal_methods_earn_a_mark_in_at_most_one_table_of_20(methods):
     rng = np.random.default_rng(0)
-    assert np.mean([leads(*rng.normal(80, 5, (2, 12)))[0].significant for _ in range(200)]) < 0.09
+    marked = sum(any(lead.significant for lead in leads(*rng.normal(80, 5, (methods, 30)))) for _ in range(200))
+    assert stats.binomtest(marked, 200, significance.LEVEL, "greater").pvalue > 0.01
 
 
 def test_only_a_cell_that_is_clearly_behind_is_marked_and_datasets_are_apart():

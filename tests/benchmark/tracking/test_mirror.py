@@ -1,10 +1,18 @@
+import itertools
+import json
+import logging
+import math
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from contextlib import closing, contextmanager
 from functools import partial
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from unittest import mock
 from urllib.error import HTTPError
@@ -16,7 +24,7 @@ import yaml
 
 from benchmark.tracking.addresses import sqlite_uri, without_secrets
 from benchmark.tracking.tracker import DEFAULTS
-from tests.benchmark.lab import ROOT, RUN, Lab, free_port, listening, until
+from tests.benchmark.lab import METHOD, ROOT, RUN, Lab, free_port, listening, until
 
 pytestmark = pytest.mark.xdist_group("interruption")
 
@@ -96,6 +104,11 @@ def test_a_sweep_is_a_parent_with_a_run_for_each_trial(grown, client_of):
     assert sorted(run.data.params["trial"] for run in children) == ["0", "1", "2"]
     assert parent.data.metrics["best_acc"] == max(run.data.metrics["acc_mean"] for run in children)
     assert len(client.get_metric_history(parent.info.run_id, "best_acc")) == 3
+    (winner,) = [run for run in children if run.data.tags["winner"] == "true"]
+    assert winner.data.metrics["acc_mean"] == parent.data.metrics["best_acc"]
+    assert [each.path for each in client.list_artifacts(parent.info.run_id)] == [
+        next(grown.out.glob("recipes/*/*")).name
+    ]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +168,9 @@ def _kill_at_request(group, count):
     sys.addaudithook(on_audit)
 
 
-def test_a_server_on_postgresql_that_dies_gets_the_rest_from_the_next_run(lab, postgres, client_of, tmp_path):
+def test_a_server_on_postgresql_that_dies_and_is_then_busy_gets_the_rest_from_the_next_run(
+    lab, postgres, client_of, tmp_path
+):
     service, port = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]["mlflow"], free_port()
     here = {"=0.0.0.0": "=127.0.0.1", "=5000": f"={port}", "=/artifacts": f"={tmp_path / 'artifacts'}"}
     command = " ".join(service["command"])
@@ -174,7 +189,8 @@ def test_a_server_on_postgresql_that_dies_gets_the_rest_from_the_next_run(lab, p
     until(lambda: not listening(port))
     serve()
     assert 0 < len(client.search_runs([client.get_experiment_by_name("clustering").experiment_id])) < 5
-    assert "failed" not in lab.run(*RUN, **patient)
+    with rate_limited(port) as proxy:
+        assert "failed" not in lab.run(*RUN, **patient | {"MLFLOW_TRACKING_URI": f"http://{LOGIN}@127.0.0.1:{proxy}"})
     parent, children = runs_of(client)
     assert len(children) == 4 and parent.info.artifact_uri.startswith("mlflow-artifacts:")
     assert (
@@ -186,3 +202,98 @@ def test_a_server_on_postgresql_that_dies_gets_the_rest_from_the_next_run(lab, p
     assert urlopen(Request(page, headers={"Host": "mlflow:5000"})).status == 200
     with pytest.raises(HTTPError, match="403"):
         urlopen(Request(page, headers={"Host": "other.example"}))
+
+
+def in_the_link(lab, client_of, level="summary"):
+    """The runs that the saved view selects, and its columns."""
+    client = client_of(sqlite_uri(lab.out / "mlflow.db"))
+    experiment = client.get_experiment_by_name("clustering")
+    view = json.loads(experiment.tags[f"mlflow.sharedViewState.clustering-{level}"])
+    return client.search_runs([experiment.experiment_id], view["searchFilter"]), view["selectedColumns"]
+
+
+def test_after_a_rerun_the_link_shows_the_tables_runs_alone(lab, client_of):
+    lab.run(*RUN, "--method", "cca")
+    lab.run(*RUN, "--seeds", 1)
+    (parent,), columns = in_the_link(lab, client_of)
+    assert math.isnan(parent.data.metrics["acc_std"]) and "metrics.`acc_mean`" in columns
+    (seed,), _ = in_the_link(lab, client_of, "seed")
+    assert seed.inputs.dataset_inputs[0].dataset.name == "tiny"
+
+    (lab.home / "method.py").write_text(METHOD.replace("size=2", "size=5"))
+    lab.run(*RUN)
+    (parent,), _ = in_the_link(lab, client_of)
+    accuracy = pd.read_csv(lab.out / "scores.csv").query("metric == 'acc'").value
+    assert (parent.data.params["size"], parent.data.metrics["acc_std"]) == ("5", pytest.approx(accuracy.std()))
+    assert len(in_the_link(lab, client_of, "seed")[0]) == 4
+
+
+def test_a_copy_of_the_folder_has_artifacts_of_its_own(lab, client_of):
+    lab.run(*RUN)
+    original, lab.out = lab.out, shutil.copytree(lab.out, lab.root / "copy")
+    before = {path: path.read_bytes() for path in original.glob("mlflow-artifacts/**/*.*")}
+    lab.run(*RUN, "--seeds", 2)
+    assert {path: path.read_bytes() for path in original.glob("mlflow-artifacts/**/*.*")} == before
+    shutil.rmtree(original)
+    (parent,), _ = in_the_link(lab, client_of)
+    preview = client_of(sqlite_uri(lab.out / "mlflow.db")).download_artifacts(parent.info.run_id, "clustering.tex.txt")
+    assert Path(preview).read_text() == (lab.out / "tables/clustering.tex").read_text()
+
+
+def test_a_deleted_experiment_stays_deleted_and_the_name_can_be_chosen(lab, client_of):
+    lab.run(*RUN)
+    client = client_of(sqlite_uri(lab.out / "mlflow.db"))
+    client.delete_experiment(client.get_experiment_by_name("clustering").experiment_id)
+    lab.run(*RUN)
+    assert client.get_experiment_by_name("clustering").lifecycle_stage == "deleted"
+    assert len(runs_of(client, "clustering (2)")[1]) == 4
+    lab.run(*RUN, MLFLOW_EXPERIMENT_NAME="/Users/me/paper")
+    assert len(runs_of(client, "/Users/me/paper")[1]) == 4
+
+
+def test_a_row_has_what_its_fit_chose_and_its_own_figures_alone(lab, client_of):
+    network = "ae2nets[encoder=[8],pretrain_steps=2,steps=2,epochs=1]"
+    lab.run("run", "--dataset", "tiny.npz", "--method", "cca", "--method", network, "--seeds", 1, "--workers", 1)
+    lab.run("report")
+    client = client_of(sqlite_uri(lab.out / "mlflow.db"))
+    runs = {run.data.tags["method"]: run for run in in_the_link(lab, client_of)[0]}
+    figures = {m: {each.path for each in client.list_artifacts(run.info.run_id, "figures")} for m, run in runs.items()}
+    assert figures["cca"] == {"figures/time-tiny.png"} == figures[network] - {"figures/convergence-tiny.png"}
+    assert len(figures[network]) == 2
+    assert runs["cca"].data.params["ridge"] == "[0.0001, 0.0001]"
+
+
+def test_the_callers_mlflow_settings_are_left_as_they_were(bench, client_of, monkeypatch):
+    for name in DEFAULTS.keys() - {"MLFLOW_DISABLE_TELEMETRY", "MLFLOW_MODEL_CATALOG_URI"}:
+        monkeypatch.delenv(name)
+    before = dict(os.environ), logging.getLogger("mlflow").level, logging.getLogger("urllib3").level
+    bench.run("cca", mlflow=True)
+    assert (bench.out / "mlflow.db").exists()
+    assert (dict(os.environ), logging.getLogger("mlflow").level, logging.getLogger("urllib3").level) == before
+
+
+@contextmanager
+def rate_limited(port):
+    """A proxy for the server at that port, which answers two of the requests with 429."""
+    requests = itertools.count()
+
+    class Handler(BaseHTTPRequestHandler):
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, answer = 429, b"{}"
+            if next(requests) not in (0, 12):
+                with closing(HTTPConnection("127.0.0.1", port)) as server:
+                    server.request(self.command, self.path, body, {"Content-Type": "application/json"})
+                    response = server.getresponse()
+                    status, answer = response.status, response.read()
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(answer)))
+            self.end_headers()
+            self.wfile.write(answer)
+
+        do_GET = do_POST = do_PUT = relay
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        yield proxy.server_port
+        proxy.shutdown()

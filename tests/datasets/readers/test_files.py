@@ -186,11 +186,11 @@ def test_size_is_judged_from_the_headers(tmp_path, mat, monkeypatch):
     for path in (tmp_path / "big.mat", tmp_path):
         with pytest.raises(DataError, match=r"big\.(mat|npy): too large for memory"):
             load(path)
-    monkeypatch.setattr(memory, "available", lambda: 10**6)
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**6)
     with pytest.raises(DataError, match="too large for memory: its variables"):
         load(mat(X=cell(np.zeros((1000, 1000)), np.zeros((1000, 2)))))
 
 
-def test_a_sparse_view_is_judged_by_its_dense_size():
-    with pytest.raises(DataError, match="too large for memory: view words"):
-        from_arrays({"words": sparse.eye_array(10**6), "links": sparse.eye_array(10**6)})
+def test_a_sparse_view_is_not_judged_by_its_dense_size():
+    words = sparse.eye_array(20_000, 5_000_000, format="csr")
+    assert from_arrays([words, words]).shapes == [(20_000, 5_000_000)] * 2

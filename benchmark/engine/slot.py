@@ -1,0 +1,96 @@
+"""A place for one job at a time. Our methods and the scoring share a process there, and a user's class has its own."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmark.engine.worker import ONE_THREAD, Worker
+
+START_UP = 300  # seconds that imports get beyond a call's limit. A cluster's can take minutes
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """A user's class, in one run."""
+
+    name: str
+    folder: Path
+    all_cores: bool = False
+    sees_gpu: bool = True
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    device: str = "cpu"
+    tenant: Tenant | None = None
+    limit: float | None = None  # in seconds
+    first: "Call | None" = None  # start-up, which the limit does not count
+
+
+class Slot:
+    """A death costs only that job, and the next job starts a new process."""
+
+    def __init__(self) -> None:
+        self.workers: dict[tuple[Tenant | None, str], Worker] = {}  # by tenant and device
+        self.changing = threading.Lock()
+        self.aborted = False
+
+    def run(self, call: Call) -> Any:
+        worker = self._worker(call)
+        if call.first:
+            worker.call(call.first.function, call.first.arguments, call.limit and call.limit + START_UP)
+        return worker.call(call.function, call.arguments, call.limit)
+
+    def abort(self) -> None:
+        """From another thread, to end what runs."""
+        with self.changing:
+            self.aborted = True
+            for worker in self.workers.values():
+                worker.kill()
+
+    def close(self) -> None:
+        with self.changing:
+            while self.workers:
+                self.workers.popitem()[1].close()
+
+    def _worker(self, call: Call) -> Worker:
+        tenant = call.tenant
+        key = (tenant, "") if tenant else (None, call.device)
+        with self.changing:
+            if self.aborted:
+                raise ChildProcessError("the run has ended")
+            for other, worker in list(self.workers.items()):
+                if not worker.alive or (tenant and other[0] and other != key):
+                    self.workers.pop(other).close()
+            if key in self.workers:
+                return self.workers[key]
+            worker = self.workers[key] = Worker(_environment(call))
+        if tenant:
+            worker.call(_move_in, (tenant.folder,), None)
+        return worker
+
+
+def _environment(call: Call) -> dict[str, str]:
+    tenant = call.tenant
+    environment = {} if tenant and tenant.all_cores else dict(ONE_THREAD)
+    # Lightning and Adam would open a CUDA context, and take its memory, even for a fit on the CPU.
+    if not (tenant.sees_gpu if tenant else call.device == "cuda"):
+        environment["CUDA_VISIBLE_DEVICES"] = ""
+    return environment
+
+
+def _move_in(folder: Path) -> None:
+    """In the new process, before any of the user's code."""
+    from benchmark.records import inputs
+
+    with suppress(OSError):  # a cluster's worker may lack it
+        os.chdir(folder)
+    sys.dont_write_bytecode = True  # cached bytecode misses an edit that keeps the file's size and second
+    inputs.watch()
