@@ -150,8 +150,8 @@ def memory(folder: Path, options: argparse.Namespace) -> None:
             text = f"{estimate.with_one_worker / 1e9:.1f}"
             if estimate.with_one_worker < MOST_MEASURED:
                 run = ["run", "--dataset", file, "--method", method, "--seeds", 1, "--workers", 1]
-                seconds, peak = measure("-m", "benchmark", *run, "--out", folder / f"{method}-{file.stem}")
-                text += f" / {peak:.1f} ({seconds:.0f} s)"
+                _, peak = measure("-m", "benchmark", *run, "--out", folder / f"{method}-{file.stem}")
+                text += f" / {peak:.1f}"
             cells.append(text)
         print(f"| `{method}` | " + " | ".join(cells) + " |", flush=True)
 

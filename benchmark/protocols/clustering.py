@@ -99,7 +99,9 @@ class Clustering(Representation):
         return _outcomes(output, np.asarray(dataset.labels), seeds)
 
     def scoring_memory(self, output: int, dataset: Dataset) -> int:
-        return super().scoring_memory(output, dataset) + min(3 * BLOCK_BYTES, 24 * dataset.n_samples**2)
+        may_be_sparse = any(map(sparse.issparse, dataset.views))
+        distances = min(3 * BLOCK_BYTES, 24 * dataset.n_samples**2) if may_be_sparse else 0
+        return super().scoring_memory(output, dataset) + distances
 
 
 PROTOCOL = Clustering()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import comb
+from itertools import combinations
 
 import numpy as np
 from scipy import stats
@@ -28,7 +28,7 @@ class Lead:
         return self.p < LEVEL
 
 
-def holm(p_values: Sequence[float]) -> np.ndarray:
+def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
     """Holm's step-down adjustment (1979), in the order given."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(p_values))
@@ -36,24 +36,30 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     return adjusted.clip(max=1)
 
 
-def signed_rank(differences: np.ndarray) -> float:
-    """Wilcoxon's p for a lead. It is doubled, as in a two-sided test."""
-    differences = differences.round(9)
-    if not len(unequal := differences[differences != 0]):
-        return 1.0
-    method = "exact" if len(unequal) <= 50 else "asymptotic"
-    return min(1.0, 2 * float(stats.wilcoxon(unequal, alternative="greater", method=method).pvalue))
+def signed_rank(differences: np.ndarray) -> np.ndarray:
+    """Wilcoxon's two-sided p for each row of differences. Zeros are left out."""
+    differences = np.atleast_2d(differences).round(9)
+    counts = np.count_nonzero(differences, axis=1)
+    p_values = np.ones(len(differences))
+    for count in np.unique(counts[counts > 0]):  # rows of one length share a call
+        rows = differences[counts == count]
+        unequal = rows[rows != 0].reshape(-1, count)
+        method = "exact" if count <= 50 else "asymptotic"
+        p_values[counts == count] = stats.wilcoxon(unequal, method=method, axis=1).pvalue
+    return p_values
 
 
 def behind_the_best(best: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
     """The corrected p of each of the others; NaN if there are too few repeats for any outcome to be significant."""
-    # The best was picked from the data, so any pair could have been tested. The untested ones count with p = 1.
-    pairs = comb(len(others) + 1, 2)
+    # The best was picked from the data, so any pair could have been the one that is shown.
+    differences = np.array([one - other for one, other in combinations([best, *others], 2)])
     smallest_p = 2.0 ** (1 - len(best))
-    if pairs * smallest_p >= LEVEL:
+    if len(differences) * smallest_p >= LEVEL:
         return np.full(len(others), np.nan)
-    tested = [signed_rank(best - other) for other in others]
-    return holm(tested + [1.0] * (pairs - len(others)))[: len(others)]
+    p_values = holm(signed_rank(differences))[: len(others)]
+    # A few large wins can give the best mean to a method that loses most pairs.
+    signed_ranks = [np.sign(each) @ stats.rankdata(abs(each)) for each in differences[: len(others)]]
+    return np.where(np.array(signed_ranks) > 0, p_values, 1.0)
 
 
 def leads(manifest: Manifest) -> list[Lead]:

@@ -21,7 +21,7 @@ def test_holm_multiplies_each_p_by_the_number_left_and_keeps_their_order():
 def test_the_p_value_is_that_of_counting_every_change_of_signs():
     differences = np.array([1.0, -2, 3, 4, -5, 6, 7, 8, 9])  # each is its own rank
     sums = [np.dot(signs, abs(differences)) for signs in itertools.product([-1, 1], repeat=9)]
-    assert significance.signed_rank(differences) == pytest.approx(np.mean(np.abs(sums) >= differences.sum()))
+    assert significance.signed_rank(differences)[0] == pytest.approx(np.mean(np.abs(sums) >= differences.sum()))
 
 
 def test_constant_scores_are_tested_by_their_signs():
