@@ -49,7 +49,8 @@ def run(
         str, Option(metavar="tuned|untuned", help="untuned is [recipe=default] for each method that names no recipe.")
     ] = "tuned",
     refit: Annotated[
-        list[str] | None, Option(metavar="METHOD", help="Discard this method's stored fits, and train it. Repeatable.")
+        list[str] | None,
+        Option(metavar="METHOD", help="Train this method again, and replace its stored fits. Repeatable."),
     ] = None,
     timeout: Timeout = None,
     out: Out = OUT,
@@ -76,7 +77,7 @@ def sweep(
     criterion: Annotated[
         str | None, Option(help="A metric, or trustworthiness, which needs no labels. Default: acc; map for voc.")
     ] = None,
-    refit: Annotated[bool, Option("--refit", help="Discard the trials' stored fits, and train them.")] = False,
+    refit: Annotated[bool, Option("--refit", help="Train the trials again, and replace their stored fits.")] = False,
     timeout: Timeout = None,
     out: Out = OUT,
     data_dir: DataDir = None,

@@ -1,6 +1,7 @@
 """The interface of every method: a scikit-learn estimator over a list of views."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -99,8 +100,14 @@ class Method(Estimator):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # A user's class gets the file's order, since it may load results that were computed elsewhere.
-        cls.shuffles = cls.__module__.startswith("benchmark.")
+        # A user's code gets the file's order, since it may load results that were computed elsewhere. A subclass
+        # that replaces none of the inner steps never sees a row.
+        theirs = [
+            owner for owner in cls.__mro__ if not owner.__module__.startswith(("benchmark.", "sklearn.", "builtins"))
+        ]
+        private = [name for owner in theirs for name in vars(owner) if re.fullmatch(r"_[a-z]\w*", name)]
+        if "shuffles" not in vars(cls):
+            cls.shuffles = not any(callable(getattr(cls, name)) for name in private)
 
     def memory(self, views: Views) -> int:
         rows = views[0].shape[0]

@@ -1,6 +1,5 @@
 """The last step of `run`: its tables take the place of the earlier ones, and no table is lost."""
 
-import shlex
 from pathlib import Path
 
 from benchmark.commands.session import Session
@@ -10,7 +9,8 @@ from benchmark.records.replaced import Replaced, clash
 from benchmark.tables import comparison, files, layouts, typesetting
 
 
-def publish(manifests: list[Manifest], session: Session) -> None:
+def publish(manifests: list[Manifest], session: Session, places: str) -> None:
+    """`places` are the options that name this run's folders."""
     out = session.out
     for manifest in manifests:
         print(typesetting.plain(layouts.table(manifest)), end="\n\n", flush=True)
@@ -24,7 +24,10 @@ def publish(manifests: list[Manifest], session: Session) -> None:
             files.write_tables(out, manifest, layouts.table(manifest))
         for earlier in latest(out).values():
             if earlier.suite not in [manifest.suite for manifest in published]:
-                _retire_if_outdated(earlier, published, session.replaced)
+                _retire_if_outdated(earlier, published, session.replaced, places)
+        if (session.replaced.folder / "report.html").exists():
+            (out / "report.html").unlink(missing_ok=True)
+            say("The report is moved there too, and figures/ shows the earlier table until `report` is run.")
         current = latest(out).values()
         files.write_scores(out, current)
         if (out / "tables" / "comparison.tex").exists():
@@ -52,14 +55,14 @@ def _holds(path: Path, manifest: Manifest) -> bool:
         return False
 
 
-def _retire_if_outdated(earlier: Manifest, published: list[Manifest], replaced: Replaced) -> None:
+def _retire_if_outdated(earlier: Manifest, published: list[Manifest], replaced: Replaced, places: str) -> None:
     if reason := clash(earlier, published):
         own = _own_files(replaced.out, earlier.suite)
         replaced.keep(own + _shared_files(replaced.out))
         for path in own:
             path.unlink(missing_ok=True)
         say(f"The {earlier.suite} table came from {reason}, so it is moved to {replaced.folder}. To make it again:")
-        say(f"{earlier.command} --out {shlex.quote(str(replaced.out))}")
+        say(f"{earlier.command} {places}")
 
 
 def _own_files(out: Path, suite: str) -> list[Path]:

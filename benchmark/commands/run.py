@@ -64,6 +64,7 @@ def run(
     }
     if recipes == "untuned":
         options["recipes"] = recipes
+    places = {"out": out, "data-dir": data_dir}
 
     with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow, timeout) as session:
         # The methods first, as the data is slower to read.
@@ -74,11 +75,11 @@ def run(
         if budget:
             cells = _tuned(cells, budget, session)
         manifests = _complete(_told_apart(cells), seeds, options, session)
-        publish(manifests, session)
+        publish(manifests, session, _typed(places))
         rows = [row for manifest in manifests for row in manifest.rows]
         _name_repeated_fits(rows)
         if not budget:
-            again = {"suite": [each.name for each in suites], **options, "out": out, "data-dir": data_dir}
+            again = {"suite": [each.name for each in suites], **options, **places}
             _name_unequal_tuning(manifests, cells, again)
     frame = files.scores_frame(manifests)
     # Two suites that share their fits share their failures.
@@ -183,5 +184,9 @@ def _name_unequal_tuning(manifests: list[Manifest], cells: list[Cell], options: 
 
 
 def _command(options: dict[str, Any]) -> str:
+    return f"python -m benchmark run {_typed(options)}"
+
+
+def _typed(options: dict[str, Any]) -> str:
     words = [word for name, given in options.items() for value in as_list(given) for word in (f"--{name}", str(value))]
-    return shlex.join(["python", "-m", "benchmark", "run", *words])
+    return shlex.join(words)

@@ -30,7 +30,7 @@ class Session:
         place = sweep.dataset.name, sweep.spec.text
         trials = recipe_path(self.out / "sweeps", *place).with_suffix(".json")
         recipe = recipe_path(self.out / "recipes", *place)
-        best = sweep.best
+        best = sweep.manifest().best_trial
         with lock(self.out):
             if best is None:  # it replaces nothing
                 if not trials.exists():

@@ -69,5 +69,5 @@ def sweep(
 
 def _trials(search: Sweep) -> pd.DataFrame:
     frame = pd.DataFrame([{name: row.parameters.get(name) for name in search.searched} for row in search.rows])
-    frame[search.criterion.name] = search.values
+    frame[search.criterion.name] = search.manifest().trial_values
     return frame.rename_axis("trial").reset_index()

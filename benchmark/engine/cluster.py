@@ -111,7 +111,7 @@ def _run_in_slot(call: Call, arguments: list[Any], first_arguments: list[Any]) -
     """A Dask worker runs nothing itself: each of its threads has a slot, as each local worker has."""
     if not hasattr(_thread, "slot"):
         _thread.slot = Slot()
-    first = call.first and replace(call.first, arguments=tuple(first_arguments))
+    first = replace(call.first, arguments=tuple(first_arguments)) if call.first else None
     return _thread.slot.run(replace(call, arguments=tuple(arguments), first=first))
 
 

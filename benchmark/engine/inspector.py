@@ -14,6 +14,7 @@ from benchmark.engine.executors import Executor
 from benchmark.engine.jobs import located
 from benchmark.engine.progress import NOTICE_EVERY
 from benchmark.engine.slot import START_UP, Call, Tenant
+from benchmark.engine.watcher import watcher
 from benchmark.messages import MethodFailed, UsageError, cause, say
 from benchmark.methods import plugins
 from benchmark.methods.blueprint import Blueprint
@@ -41,7 +42,7 @@ class Inspector:
         """Without a store to remember in, it serves one fit, which may then use every core."""
         self.executor = executor
         self.store = store
-        self.limit = timeout and timeout + START_UP
+        self.limit = timeout + START_UP if timeout else None
         self.sees_gpu = device != "cpu"
         self.run = uuid.uuid4().hex  # a cluster's workers outlive a run
         self.folder = Path.cwd()
@@ -132,7 +133,7 @@ def _answer(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _describe(path: Path, member: str) -> tuple[Blueprint, inputs.Inputs]:
     blueprint = read_plugin(path, member)
-    return blueprint, inputs.seen(blueprint.plugin) if blueprint.plugin else {}
+    return blueprint, watcher.inputs(blueprint.plugin) if blueprint.plugin else {}
 
 
 def _needs(protocol: Protocol, blueprint: Blueprint, dataset: Dataset) -> Needs:

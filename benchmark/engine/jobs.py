@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.engine.stopwatch import Stopwatch
+from benchmark.engine.watcher import watcher
 from benchmark.messages import cause, is_sigterm
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit
@@ -20,8 +21,8 @@ from benchmark.methods.imports import is_users
 from benchmark.models.core.hardware import pick_device
 from benchmark.protocols.protocol import Protocol, Scores
 from benchmark.provenance import environment, processor
-from benchmark.records import inputs
 from benchmark.records.fingerprints import fitting_code
+from benchmark.records.inputs import Inputs
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,13 @@ class Trained:
     fit: Fit
     seconds: float  # a stack's time is shared among its seeds
     provenance: dict[str, str]
-    inputs: inputs.Inputs
+    inputs: Inputs
+
+
+@dataclass(frozen=True)
+class Fitted:
+    answers: list[Trained | Failure]  # for each seed
+    read_back: list[str]  # files, such as checkpoints, that another job may have written in between
 
 
 @dataclass(frozen=True)
@@ -56,20 +63,29 @@ def prepare(blueprint: Blueprint, device: str) -> None:
 
 def fit_job(
     protocol: Protocol, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str, code: str
+) -> Fitted:
+    """`code` is the fingerprint that the run expects."""
+    watcher.begin_job(blueprint.every_parameter)
+    answers = _fit(protocol, blueprint, dataset, seeds, device, code)
+    return Fitted(answers, sorted(map(str, watcher.read_back)))
+
+
+def _fit(
+    protocol: Protocol, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str, code: str
 ) -> list[Trained | Failure]:
-    """A result for each seed. `code` is the fingerprint that the run expects."""
     try:
         with _one_thread():
-            if fitting_code(blueprint, protocol) != code:
+            with watcher.unheard():
+                code_here = fitting_code(blueprint, protocol)
+            if code_here != code:
                 raise RuntimeError(f"the worker on {platform.node()} has other code for this method than the run has")
-            inputs.watch_parameters(blueprint.every_parameter)
             with Stopwatch() as stopwatch:
                 fits = protocol.fit(blueprint, dataset, seeds, device)
     except (Exception, SystemExit) as error:
         if is_sigterm(error):
             raise
         return [Failure(located(error), of_the_job=True)] * len(seeds)
-    read = inputs.seen(blueprint.plugin) if blueprint.plugin else {}
+    read = watcher.inputs(blueprint.plugin) if blueprint.plugin else {}
     results: list[Trained | Failure] = []
     for fit in fits:
         if flaw := protocol.flaw(fit.output, dataset):

@@ -111,6 +111,7 @@ class Results:
             details=details,
             Cs=Cs,
             outputs={seed: entry["digest"][:12] for seed, entry in fits.items()},
+            trials=cell.trials,
             code=fingerprints.method_code(blueprint),
             inputs={specs.digest(path)[:12]: found[0] for path, found in self.inputs().items()},
         )

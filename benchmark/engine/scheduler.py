@@ -36,6 +36,12 @@ class Job:
     device: str = "cpu"
     attempts: int = 0
     started: float = 0
+    had_company: bool = False  # another fit of a user's class ran beside it
+
+    @property
+    def users_class(self) -> str:
+        """Empty unless it runs a user's code."""
+        return "" if self.scoring else self.results.cell.blueprint.address
 
     @property
     def name(self) -> str:
@@ -52,7 +58,8 @@ class Scheduler:
         self.timeout = timeout  # for each seed's fit
         self.queues: dict[str, deque[Job]] = {"cpu": deque(), "cuda": deque()}
         self.running: dict[Future, Job] = {}
-        self.discarded: set[str] = set()
+        self.refitted: set[str] = set()  # the keys whose earlier fits --refit has replaced
+        self.loners: set[str] = set()  # users' classes whose fits would share a file
         self.new_fits = 0
         self.reused_fits = 0
         self.incidents: list[str] = []
@@ -66,9 +73,6 @@ class Scheduler:
         for cell, seeds in wanted:
             results = Results(cell, seeds)
             cells.append((cell, distinct.setdefault((results.score_key, *seeds), results)))
-            if cell.spec.refit and results.fit_key not in self.discarded:
-                self.store.discard_fits(results.fit_key)
-                self.discarded.add(results.fit_key)
 
         def announce(results: Results) -> None:
             for cell, its_results in cells:
@@ -88,7 +92,8 @@ class Scheduler:
     def _resume(self, results: Results) -> None:
         """Read what the store has, and queue the rest."""
         cell = results.cell
-        results.read(self.store)
+        if not self._is_to_be_replaced(results):
+            results.read(self.store)
         missing = [seed for seed in results.fitted_seeds if seed not in results.fits]
         self.reused_fits += len(results.fitted_seeds) - len(missing)
         if not results.open_seeds:
@@ -99,6 +104,9 @@ class Scheduler:
             device = self.executor.device if "device" in cell.blueprint.traits.defaults else "cpu"
             for seeds in _blocks(missing, verdict.stack_sizes[device]):
                 self.queues[device].append(Job(results, seeds, False, verdict.footprint.fitting, device))
+
+    def _is_to_be_replaced(self, results: Results) -> bool:
+        return results.cell.spec.refit and results.fit_key not in self.refitted
 
     def _queue_scoring(self, results: Results, seeds: list[int]) -> None:
         # Scoring goes first, so that cells finish, and are logged, while others train.
@@ -131,10 +139,25 @@ class Scheduler:
 
     def _dispatch(self) -> None:
         for device, queue in self.queues.items():
-            while self.executor.has_room(device) and queue and self._has_memory_for(queue[0]):
-                job = queue.popleft()
+            while self.executor.has_room(device) and (job := self._next_in(queue)):
+                queue.remove(job)
                 job.started = time.monotonic()
+                company = self._company_for(job)
+                job.had_company = bool(company)
+                for other in company:
+                    other.had_company = True
                 self.running[self.executor.submit(self._call(job))] = job
+
+    def _next_in(self, queue: deque[Job]) -> Job | None:
+        for job in queue:
+            company = self._company_for(job)
+            if not company or self.loners.isdisjoint(each.users_class for each in (job, *company)):
+                return job if self._has_memory_for(job) else None
+        return None
+
+    def _company_for(self, job: Job) -> list[Job]:
+        running = [other for future, other in self.running.items() if not future.done()]
+        return [other for other in running if other.users_class] if job.users_class else []
 
     def _has_memory_for(self, job: Job) -> bool:
         """One job always may run: it passed the guard."""
@@ -158,7 +181,7 @@ class Scheduler:
             (cell.protocol, blueprint, dataset, job.seeds, job.device, code),
             job.device,
             tenant,
-            limit=self.timeout and self.timeout * len(job.seeds),
+            limit=self.timeout * len(job.seeds) if self.timeout else None,
             first=Call(prepare, (blueprint, job.device)),
         )
 
@@ -176,13 +199,27 @@ class Scheduler:
                 self.queues[job.device].appendleft(job)
                 return
             answers = [Failure(reason)] * len(job.seeds)
-        else:
+        elif job.scoring:
             answers = future.result()
+        elif self._may_have_shared_a_file(job, future.result().read_back):
+            self.queues[job.device].appendleft(job)
+            return
+        else:
+            answers = future.result().answers
         if len(job.seeds) > 1 and isinstance(answers[0], Failure) and answers[0].of_the_job:
             # Alone, only the seeds that cause it fail.
             self.queues[job.device].extendleft(replace(job, seeds=[seed]) for seed in reversed(job.seeds))
         else:
             self._keep(job, answers)
+
+    def _may_have_shared_a_file(self, job: Job, read_back: list[str]) -> bool:
+        """A fit that saves best.pt and loads it again may get another fit's. Such a class runs alone from then on."""
+        if read_back and job.users_class not in self.loners:
+            self.loners.add(job.users_class)
+            if job.had_company:
+                advice = "To run them side by side, use a folder from `tempfile`."
+                say(f"{job.results.cell.spec.text} writes and reads {read_back[0]}, so its fits take turns. {advice}")
+        return bool(read_back) and job.had_company
 
     def _keep(self, job: Job, answers: list[Any]) -> None:
         results = job.results
@@ -196,6 +233,9 @@ class Scheduler:
         if job.scoring:
             results.add_scores(self.store, sound)
         else:
+            if sound and self._is_to_be_replaced(results):
+                self.store.discard_fits(results.fit_key)
+                self.refitted.add(results.fit_key)
             results.add_fits(self.store, sound)
             self.new_fits += len(sound)
             self._queue_scoring(results, results.open_seeds if serves_all_seeds else list(sound))

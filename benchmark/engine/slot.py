@@ -4,14 +4,15 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmark.engine.worker import ONE_THREAD, Worker
+from benchmark.engine.worker import ONE_THREAD, Worker, spent_if
 
 START_UP = 300  # seconds that imports get beyond a call's limit. A cluster's can take minutes
+_for_good = ExitStack()
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ class Slot:
         self.aborted = False
 
     def run(self, call: Call) -> Any:
-        worker = self._worker(call)
         if call.first:
-            worker.call(call.first.function, call.first.arguments, call.limit and call.limit + START_UP)
-        return worker.call(call.function, call.arguments, call.limit)
+            limit = call.limit + START_UP if call.limit else None
+            self._worker(call).call(call.first.function, call.first.arguments, limit)
+        return self._worker(call).call(call.function, call.arguments, call.limit)
 
     def abort(self) -> None:
         """From another thread, to end what runs."""
@@ -66,9 +67,10 @@ class Slot:
         with self.changing:
             if self.aborted:
                 raise ChildProcessError("the run has ended")
-            for other, worker in list(self.workers.items()):
-                if not worker.alive or (tenant and other[0] and other != key):
-                    self.workers.pop(other).close()
+            for (other, device), worker in list(self.workers.items()):
+                makes_room = tenant is not None and other not in (None, tenant)
+                if makes_room or not worker.alive:
+                    self.workers.pop((other, device)).close()
             if key in self.workers:
                 return self.workers[key]
             worker = self.workers[key] = Worker(_environment(call))
@@ -88,9 +90,15 @@ def _environment(call: Call) -> dict[str, str]:
 
 def _move_in(folder: Path) -> None:
     """In the new process, before any of the user's code."""
-    from benchmark.records import inputs
+    from benchmark.engine import leftovers
+    from benchmark.engine.watcher import watcher
+    from benchmark.methods import plugins
+    from benchmark.methods.watching import around_imports
 
     with suppress(OSError):  # a cluster's worker may lack it
         os.chdir(folder)
     sys.dont_write_bytecode = True  # cached bytecode misses an edit that keeps the file's size and second
-    inputs.watch()
+    plugins.when_loaded.append(leftovers.note)
+    _for_good.enter_context(around_imports(leftovers.noting))
+    spent_if.append(leftovers.any_left)
+    watcher.start()

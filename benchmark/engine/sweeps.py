@@ -4,8 +4,6 @@ import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from benchmark import specs
 from benchmark.datasets import Dataset
 from benchmark.engine.results import Results
@@ -74,16 +72,6 @@ class Sweep:
     def searched(self) -> list[str]:
         return list(dict.fromkeys(map(_parameter, self.search.space)))
 
-    @property
-    def values(self) -> list[float]:
-        """A trial with a failed seed has no value: its mean would be over the lucky ones."""
-        return [np.nan if row.failures else row.summary(self.criterion.name)[0] for row in self.rows]
-
-    @property
-    def best(self) -> int | None:
-        merits = self.criterion.sign * np.array(self.values)
-        return None if np.isnan(merits).all() else int(np.nanargmax(merits))
-
     def ask(self) -> list[Cell]:
         """The next trials, which may run side by side."""
         untuned = self.untuned
@@ -93,7 +81,7 @@ class Sweep:
     def tell(self, row: Row) -> None:
         number = len(self.rows)
         self.rows.append(row)
-        self.search.tell(number, self.criterion.sign * self.values[number])
+        self.search.tell(number, self.criterion.sign * replace(self.manifest(), rows=[row]).trial_values[0])
         for reason in dict.fromkeys(row.failures.values()):
             say(f"Trial {number} of {self.untuned.name} failed: {reason}")
 
@@ -124,7 +112,7 @@ class Sweep:
             seeds=list(self.seeds),
             criterion=self.criterion.name,
             best_trial=best,
-            best_value=round(self.values[best], 4),
+            best_value=round(float(self.manifest().trial_values[best]), 4),
         )
         data = DataFacts(name=dataset.name, source=dataset.source, rebuilt=dataset.rebuilt, digest=dataset.views_digest)
         return parameters, sweep, data

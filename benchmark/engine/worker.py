@@ -26,6 +26,7 @@ KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 START = "import sys; sys.path.insert(0, sys.argv[1]); from benchmark.engine.worker import serve; serve(*sys.argv[2:])"
 FIRST_PATH = list(sys.path)  # before a plugin puts its folders in front of the libraries
 PR_SET_PDEATHSIG = 1
+spent_if: list[Callable[[], bool]] = []  # in a worker: after each call, these say whether it must be the last
 
 
 class Worker:
@@ -54,7 +55,10 @@ class Worker:
         try:
             pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
-            return pickle.load(self.process.stdout)
+            result, spent = pickle.load(self.process.stdout)
+            if spent:
+                self.close()
+            return result
         except (OSError, EOFError, pickle.UnpicklingError):
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
@@ -104,9 +108,10 @@ def serve(parent: str, *path: str) -> None:
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):  # the parent has gone
         while True:
             function, arguments = pickle.load(jobs)
-            pickle.dump(function(*arguments), results, pickle.HIGHEST_PROTOCOL)
+            result = function(*arguments)
+            pickle.dump((result, any(test() for test in spent_if)), results, pickle.HIGHEST_PROTOCOL)
             results.flush()
-            del arguments
+            del arguments, result
     os._exit(1)
 
 

@@ -115,8 +115,8 @@ class Adapter:
         with self._running(seeds[0]):
             first.instance_ = first._build()
             instances = first.instance_.fit_seeds(first._fit_inputs(views), seeds)
-        if drew_since(seeds[0]):
-            _drawing_globally.add(self._cls)
+            if drew_since(seeds[0]):
+                _drawing_globally.add(self._cls)
         self._refuse_a_stack(seeds)
         for each, instance in zip(copies, instances, strict=True):
             each.instance_ = instance
@@ -167,8 +167,10 @@ class Adapter:
         else:
             instance = copy.deepcopy(self._method)
             vars(instance).update(given)
-        if self._seed is not None and not seed_names and hasattr(instance, "__dict__"):
-            vars(instance)["random_state"] = self._seed
+        attributes = getattr(instance, "__dict__", {})
+        has_a_generator = not isinstance(attributes.get("random_state"), int | None)
+        if self._seed is not None and not seed_names and not has_a_generator:
+            attributes["random_state"] = self._seed
         return instance
 
     def _seed_names(self, named: dict[str, Any]) -> list[str]:

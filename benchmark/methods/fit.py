@@ -54,6 +54,9 @@ def _unwrapped(estimator: Any) -> Any:
 
 def _history(learner: Any) -> np.ndarray:
     try:
-        return as_array(getattr(learner, "history_", [])).astype(np.float32).ravel()
-    except (TypeError, ValueError):  # a user's attribute of that name may hold anything
+        history = getattr(learner, "history_", [])
+        if isinstance(history, list):
+            history = [as_array(loss) for loss in history]
+        return as_array(history).astype(np.float32).ravel()
+    except Exception:  # a user's attribute of that name may hold anything
         return np.empty(0, np.float32)

@@ -20,10 +20,14 @@ NEUTRAL = {"benchmark.datasets", "benchmark.machine", "benchmark.messages", "ben
 
 def is_users(path: Path) -> bool:
     """Whether a file is neither this project's nor a library's."""
-    if any(map(path.is_relative_to, (*OURS, *LIBRARIES))):
-        return False
+    return not any(map(path.is_relative_to, OURS)) and not is_library(path)
+
+
+def is_library(path: Path) -> bool:
+    if any(map(path.is_relative_to, LIBRARIES)):
+        return True
     # Cluster modules and `pip --target` put libraries anywhere, each beside the record of its distribution.
-    return not any(inner.name in _installed_in(inner.parent) for inner in (path, *path.parents))
+    return any(inner.name in _installed_in(inner.parent) for inner in (path, *path.parents))
 
 
 @cache

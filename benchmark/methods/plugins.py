@@ -4,16 +4,19 @@ import importlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
-from typing import Self
+from typing import Self, cast
 
 from benchmark.messages import UsageError, cause, is_sigterm
 from benchmark.methods.imports import is_users, users_imports
+from benchmark.methods.seeding import seeded
+
+when_loaded: list[Callable[[ModuleType], None]] = []
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Plugin:
     def read(cls, path: Path) -> Self:
         """Imports the file into this process."""
         path = located(path)
+        if (loaded := _loader.plugin) and loaded.path == path and loaded == cls.scan(path, loaded.roots):
+            return cast(Self, loaded)  # loading it again would leave earlier instances without their class
         try:
             _loader.load(path, (_packages(path)[0].parent, path.parent, Path.cwd()))
         except (Exception, SystemExit) as error:
@@ -132,7 +137,7 @@ class _Loader:
         writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         start = Path.cwd()
         try:
-            with Surroundings(str(path)).entered():
+            with Surroundings(str(path)).entered(), seeded(0):  # every worker draws the same at import
                 if package:
                     importlib.import_module(package)
                 sys.modules[self.module.__name__] = self.module
@@ -140,6 +145,8 @@ class _Loader:
                 self.surroundings = Surroundings(str(path), None if Path.cwd() == start else Path.cwd())
         finally:
             sys.dont_write_bytecode = writes
+        for listener in when_loaded:
+            listener(self.module)
 
     def unload(self) -> None:
         for name in set(sys.modules) - self.before if self.before else ():

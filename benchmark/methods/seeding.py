@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from benchmark.methods.watching import around_imports
 
 @contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
-    """Seeds them all, and torch too if the block is the first to import it. With None, it leaves them alone."""
+    """Seeds them for the block, torch too if the block is the first to import it. With None, it leaves them alone."""
     if seed is None:
         yield
         return
@@ -23,18 +24,23 @@ def seeded(seed: int | None) -> Iterator[None]:
         first = module == "torch" and module not in sys.modules
         yield
         if first:
+            callers["torch"] = _states()["torch"]
             sys.modules["torch"].manual_seed(seed)
 
+    callers = _states()
     _seed(seed)
-    with around_imports(seeding_torch):
-        yield
+    try:
+        with around_imports(seeding_torch):
+            yield
+    finally:
+        _restore(callers)
 
 
 def drew_since(seed: int) -> bool:
     """Whether any of them has been drawn from since it was given this seed."""
     states = _states()
     _seed(seed)
-    return states != _states()
+    return pickle.dumps(states) != pickle.dumps(_states())
 
 
 def _seed(seed: int) -> None:
@@ -44,10 +50,20 @@ def _seed(seed: int) -> None:
         sys.modules["torch"].manual_seed(seed)
 
 
-def _states() -> list[object]:
-    states: list[object] = [random.getstate(), pickle.dumps(np.random.get_state())]
+def _states() -> dict[str, Any]:
+    states: dict[str, Any] = {"python": random.getstate(), "numpy": np.random.get_state()}
     if torch := sys.modules.get("torch"):
-        states.append(torch.get_rng_state().tolist())
+        states["torch"] = torch.get_rng_state().numpy()
         if torch.cuda.is_initialized():
-            states.append(torch.cuda.get_rng_state().tolist())
+            states["cuda"] = torch.cuda.get_rng_state().numpy()
     return states
+
+
+def _restore(states: dict[str, Any]) -> None:
+    random.setstate(states["python"])
+    np.random.set_state(states["numpy"])
+    torch: Any = sys.modules.get("torch")
+    if "torch" in states:
+        torch.set_rng_state(torch.from_numpy(states["torch"]))
+    if "cuda" in states:
+        torch.cuda.set_rng_state(torch.from_numpy(states["cuda"]))

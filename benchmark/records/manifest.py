@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -59,14 +59,9 @@ class Row:
     Cs: list[float | None] = field(default_factory=list)
     # Version 0.1.0 wrote none of these.
     outputs: dict[int, str] = field(default_factory=dict)  # by seed, a hash of what the fit gave
+    trials: int = 0  # of the sweep that chose its parameters, if one did
     code: str = ""  # the method's fingerprint
     inputs: dict[str, str] = field(default_factory=dict)  # by a hash of its path, the state of each file that it read
-
-    @property
-    def trials(self) -> int:
-        """Of the sweep that chose its parameters; 0 if none did."""
-        tuned = re.match(r"the best of (\d+) trials", self.choice)
-        return int(tuned[1]) if tuned else 0
 
     @property
     def repeats_one_fit(self) -> bool:
@@ -137,6 +132,16 @@ class Manifest:
     def criterion_metric(self) -> Metric:
         return SUITES[self.suite].protocol.criteria()[self.criterion].metric(self.criterion)
 
+    @property
+    def trial_values(self) -> np.ndarray:
+        """A trial with a failed seed has no value: its mean would be over the lucky ones."""
+        return np.array([np.nan if row.failures else row.summary(self.criterion)[0] for row in self.rows])
+
+    @property
+    def best_trial(self) -> int | None:
+        merits = self.criterion_metric.sign * self.trial_values
+        return None if np.isnan(merits).all() else int(np.nanargmax(merits))
+
     def by_dataset(self) -> dict[Data, list[Row]]:
         blocks: dict[Data, list[Row]] = {}
         for row in self.rows:
@@ -151,11 +156,18 @@ def save(manifest: Manifest, path: Path) -> None:
 
 def load(path: Path) -> Manifest:
     try:
-        return TypeAdapter(Manifest).validate_json(path.read_bytes())
+        manifest = TypeAdapter(Manifest).validate_json(path.read_bytes())
     except ValidationError:
         raise UsageError(
             f"{path} is damaged, or from a newer mvbench. Repeat the command that wrote it: stored fits are reused."
         ) from None
+    return replace(manifest, rows=list(map(_with_trials, manifest.rows)))
+
+
+def _with_trials(row: Row) -> Row:
+    """Version 0.1.0 gave them only in words."""
+    tuned = re.match(r"the best of (\d+) trials", row.choice)
+    return replace(row, trials=int(tuned[1])) if tuned and not row.trials else row
 
 
 def manifest_path(out: Path, suite: str) -> Path:

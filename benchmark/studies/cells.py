@@ -24,6 +24,7 @@ class Cell:
     blueprint: Blueprint  # with the recipe's parameters too
     title: str
     choice: str  # how the parameters were chosen
+    trials: int  # of the sweep that chose them, if one did
 
     @property
     def name(self) -> str:
@@ -52,7 +53,8 @@ def plan(spec: MethodSpec, dataset: Dataset, suite: Suite, recipe: Recipe | None
     choice = recipe.choice
     if spec.text not in suite.titles and any(recipe.parameters.get(name) != value for name, value in given.items()):
         choice += ", then changed as shown"
-    return Cell(suite, dataset, spec, blueprint, suite.titles.get(spec.text) or _title(spec, recipe), choice)
+    title = suite.titles.get(spec.text) or _title(spec, recipe)
+    return Cell(suite, dataset, spec, blueprint, title, choice, recipe.trials)
 
 
 def _told(blueprint: Blueprint, dataset: Dataset) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class Recipe:
     parameters: dict[str, Any]
     choice: str  # how they were chosen, as a caption puts it
     label: str = ""  # of a file, whose path would be too long for a row's title
+    trials: int = 0  # of the sweep that found it
 
 
 def table_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
@@ -53,7 +54,9 @@ def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite
 def file_recipe(path: Path, blueprint: Blueprint, dataset: Dataset | None) -> Recipe:
     file = read_recipe(path, blueprint)
     if file.sweep and file.data:
-        return Recipe(file.parameters, _search_text(file.sweep) + _data_text(file.data, dataset), "tuned")
+        return Recipe(
+            file.parameters, _search_text(file.sweep) + _data_text(file.data, dataset), "tuned", file.sweep.trials
+        )
     return Recipe(file.parameters, f"the recipe file {path.name}", path.stem)
 
 

@@ -64,6 +64,10 @@ class Family:
     def parent(self) -> Member:
         return self.members[PARENT]
 
+    @property
+    def is_shown(self) -> bool:
+        return self.has(TABLE, self.table)
+
     def has(self, tag: str, value: str) -> bool:
         """Whether the parent is there, with that tag."""
         return PARENT in self.members and self.members[PARENT].tags.get(tag) == value
@@ -82,7 +86,7 @@ class Family:
 
     def show(self, roles: list[str], tags: dict[str, str]) -> None:
         """As part of the table, with these children and no others."""
-        if self.has(TABLE, self.table) and self.has(SHOWN, digest(roles)):
+        if self.is_shown and self.has(SHOWN, digest(roles)):
             return
         self._mark_children(dict.fromkeys(roles, self.table))
         self._tag(self.parent, tags | {SHOWN: digest(roles), TABLE: self.table})
@@ -136,7 +140,7 @@ class Family:
         if role == PARENT:
             tags |= {"mvbench.id": f"{self.identity}-{PARENT}", "level": "summary", TABLE: PENDING}
         else:
-            tags |= {"mvbench.id": f"{self.identity}-child", "level": role.split()[0], TABLE: self.table}
+            tags |= {"mvbench.id": f"{self.identity}-child", "level": role.split()[0], TABLE: PENDING}
             tags["mlflow.parentRunId"] = self.parent.run_id
         info = self.client.create_run(self.experiment, tags=tags, run_name=content.name).info
         self.members[role] = Member(info.run_id, info.start_time, tags, info.artifact_uri)

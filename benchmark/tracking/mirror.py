@@ -63,7 +63,7 @@ class Mirror:
         figures = figure_index.read(self.out)
         families = []
         for row in manifest.rows:
-            family = self.row(suite, row)
+            family = self.row(suite, row, published=True)
             self._attach(family, tables + [path for path, keys in figures.items() if row.fit_key in keys])
             family.show([f"seed {seed}" for seed in sorted([*row.scores, *row.failures])], self.owner)
             families.append(family)
@@ -83,12 +83,13 @@ class Mirror:
                     identity = tags["mvbench.id"].removesuffix(f"-{PARENT}")
                     Family(self.client, experiment, REPLACED, identity, self._between_runs).hide()
 
-    def row(self, suite: str, row: Row) -> Family:
+    def row(self, suite: str, row: Row, published: bool = False) -> Family:
+        """Until its table is written, a row changes no run that the earlier table shows."""
         # A refit is another run, as MLflow cannot replace its loss curves.
         first_output = list(row.outputs.values())[:1]
         family = self._family(suite, row.data.name, row.method, row.score_key, *first_output)
         state = digest(row.scores, row.failures, row.choice, row.title)
-        if family.has(STATE, state):
+        if family.has(STATE, state) or (family.is_shown and not published):
             return family
         curves = self._curves(row)
         # The first seed's curve, since a mean would change with more seeds and MLflow cannot replace a series.
@@ -130,9 +131,9 @@ class Mirror:
     def _put_sweep(self, family: Family, manifest: Manifest, roles: list[str]) -> None:
         first = manifest.rows[0]
         criterion = manifest.criterion_metric
-        values = np.array([np.nan if row.failures else row.summary(criterion.name)[0] for row in manifest.rows])
+        values = manifest.trial_values
         merits = criterion.sign * values
-        best = None if np.isnan(merits).all() else int(np.nanargmax(merits))
+        best = manifest.best_trial
         parent = Content(
             name=f"{_name(first)} · sweep",
             row=first,

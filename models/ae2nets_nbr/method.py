@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from benchmark.models.ae2nets.method import AE2NetsModel
+from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.estimator import Count, Natural, Positive, Weight
 
 if TYPE_CHECKING:
@@ -49,10 +50,13 @@ class AE2NetsNbr(AE2NetsModel):
 
         from benchmark.models.ae2nets_nbr import affinity, graph_embedding
 
-        network.hold(views, self.device_)  # in float32: a lower precision would tie the neighbours
+        # Ties among neighbours go by position, so a subclass that trains in the file's order is shuffled here.
+        order: Any = slice(None) if self.shuffles else shuffled(len(views[0]))
+        back: Any = slice(None) if self.shuffles else unshuffled(len(views[0]))
+        network.hold([view[order] for view in views], self.device_)  # a lower precision than float32 would tie them
         *own, joint = affinity.neighbour_graphs(network.views, self.neighbours)
         from_views = joint + sum(own) / len(own)
-        for fitted, latent, generator in zip(copies, network.latent, network.generators, strict=True):
+        for fitted, latent, generator in zip(copies, network.latent[:, order], network.generators, strict=True):
             if not latent.isfinite().all():
                 fitted.embedding_ = latent.numpy(force=True)
                 continue
@@ -62,4 +66,5 @@ class AE2NetsNbr(AE2NetsModel):
                 graph, unit, generator, self.temperature, self.anchor, self.contrast_steps
             )
             diffused = graph_embedding.diffusion_map(graph, generator, unit.device)
-            fitted.embedding_ = torch.cat([pulled, self.diffusion * diffused, self.detail * unit], 1).numpy(force=True)
+            joined = torch.cat([pulled, self.diffusion * diffused, self.detail * unit], 1)
+            fitted.embedding_ = joined.numpy(force=True)[back]

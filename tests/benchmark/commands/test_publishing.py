@@ -19,7 +19,9 @@ def test_a_replaced_table_is_kept_where_the_run_says_and_can_be_reported(bench, 
     before = list(map(bench.text, FILES))
     bench.run("cca", bench.plugin)
     assert not (bench.out / "replaced").exists()
+    benchmark.report(bench.out, mlflow=False)
     bench.run(f"{bench.plugin}[noise=1]")
+    assert not (bench.out / "report.html").exists()
     (kept,) = (bench.out / "replaced").iterdir()
     assert str(kept) in capsys.readouterr().err
     assert [(kept / name).read_text("utf-8") for name in FILES] == before

@@ -128,7 +128,7 @@ def test_a_space_may_hold_numpy_numbers_but_no_objects(bench):
 
 
 def test_tpe_leaves_a_region_in_which_trials_fail(bench):
-    failing = "        assert self.noise > 0.3\n        rows = views"
+    failing = "        assert self.noise < 0.5 and self.view == 0\n        rows = views"
     (bench.folder / "mine.py").write_text(PLUGIN.replace("        rows = views", failing))
     assert bench.sweep(bench.plugin, trials=40, seeds=1, sampler="tpe").acc.tail(20).isna().mean() < 0.5
 

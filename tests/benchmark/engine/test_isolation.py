@@ -129,3 +129,49 @@ def test_only_a_worker_for_the_gpu_sees_it(device, visible, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
     with ThreadPoolExecutor(1) as thread, closing(Slot()) as place:
         assert thread.submit(place.run, Call(os.getenv, ("CUDA_VISIBLE_DEVICES",), device)).result() == visible
+
+
+CHECKPOINTING = """
+import time
+import numpy as np, torch
+
+class Best:
+    def __init__(self, gain=1):
+        self.gain = gain
+
+    def fit_transform(self, views):
+        self.history_ = [torch.ones((), requires_grad=True) * 2]
+        torch.save(torch.tensor(self.gain * views[0]), "best.pt")
+        time.sleep(1.5)
+        return torch.load("best.pt")
+"""
+LEFTOVERS = """
+import numpy as np
+
+AT_IMPORT = np.random.normal()
+calls = []
+
+class Counting:
+    def __init__(self):
+        self.random_state = np.random.RandomState(0)
+
+    def fit_transform(self, views):
+        calls.append(None)
+        return views[0] + len(calls) + AT_IMPORT + self.random_state.normal()
+"""
+
+
+def test_fits_that_reload_a_checkpoint_each_get_their_own_and_are_reused(bench, monkeypatch, capsys):
+    monkeypatch.chdir(bench.folder)
+    Path("best.py").write_text(CHECKPOINTING)
+    for counts in ("2 new fits", "0 new fits"):
+        frame = bench.run("best.py:Best[gain=0]", "best.py:Best[gain=1]", seeds=1, workers=2)
+        nothing, something = frame.query("metric == 'nmi'").value
+        assert (nothing, frame.attrs["problems"]) == (0, []) and something > 50
+        assert counts in capsys.readouterr().err
+
+
+def test_no_fit_starts_from_what_another_left_in_the_module(bench):
+    (bench.folder / "counting.py").write_text(LEFTOVERS)
+    bench.run(f"{bench.folder}/counting.py:Counting", seeds=2, workers=1)
+    assert latest(bench.out)["clustering"].rows[0].repeats_one_fit

@@ -78,3 +78,18 @@ def test_it_is_an_estimator_through_which_the_users_attributes_show():
     method.shift = 5
     restored = pickle.loads(pickle.dumps(method.fit(views)))
     assert (restored.embedding_.min(), restored.width_, restored.shift) == (5, 6, 5)
+
+
+def test_a_fit_leaves_the_callers_generators_as_they_were():
+    np.random.seed(5)
+    expected = np.random.random(2)
+    np.random.seed(5)
+    first = np.random.random()
+    Adapter(Shifted, random_state=0).fit(blobs()[0])
+    assert [first, np.random.random()] == expected.tolist()
+
+
+def test_a_second_method_from_a_file_leaves_the_first_whole(bench):
+    first = benchmark.method(bench.plugin).fit(blobs()[0])
+    benchmark.method(f"{bench.plugin}[noise=1]")
+    assert pickle.loads(pickle.dumps(first)).noise == 0.3

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmark.baselines.classifiers.average_precision import average_precision
 from benchmark.methods.registry import BUILT_IN
+from benchmark.models.ae2nets_nbr import AE2NetsNbr
 from benchmark.protocols.clustering import PROTOCOL, Outcome, narrowed, score_representation
 from tests.benchmark.methods.test_checks import UNSUPERVISED, quick
 
@@ -70,3 +71,20 @@ def test_a_users_class_gets_the_files_order(bench):
         "class Stored(Method):\n    def _fit(self, views):\n        return np.eye(3)[np.arange(60) % 3]\n"
     )
     assert bench.run(f"{bench.folder}/stored.py:Stored").value.min() == pytest.approx(100)
+
+
+class Renamed(AE2NetsNbr):
+    pass
+
+
+class Rewired(AE2NetsNbr):
+    def _network(self, widths, seeds):
+        return super()._network(widths, seeds)
+
+
+@pytest.mark.parametrize(("cls", "shuffles"), [(Renamed, True), (Rewired, False)])
+def test_a_subclass_gains_nothing_from_the_code_that_it_inherits(cls, shuffles):
+    views = [KINDS["duplicates"](np.random.default_rng(0), width) for width in (10, 8)]
+    output = cls(**quick("ae2nets-nbr").get_params() | {"contrast_steps": 50}).fit_transform(views)
+    assert cls.shuffles == shuffles
+    assert max(surprises(output).values()) < SURPRISE

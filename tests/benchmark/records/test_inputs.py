@@ -12,11 +12,14 @@ from benchmark.records.store import Store
 from tests.benchmark.workbench import PLUGIN
 
 READER = """
-import glob, importlib, sys
+import glob, importlib, multiprocessing, os, sys
 from pathlib import Path
 import h5py, numpy as np
 
 AT_IMPORT = float(Path("at_import.txt").read_text())
+
+def in_a_fork():
+    return float(open("forked.txt").read())
 
 class Reader:
     def __init__(self, weights="weights.h5"):
@@ -25,13 +28,18 @@ class Reader:
     def fit_transform(self, views):
         sys.path.insert(0, "lib")
         import late
-        total = AT_IMPORT + late.VALUE + importlib.import_module("dynamic").VALUE + len(glob.glob("parts/*"))
+        total = AT_IMPORT + late.VALUE + importlib.import_module("dynamic").VALUE + len(glob.glob("parts/*.npy"))
         total += float(open("config.txt").read()) + h5py.File(self.weights)["value"][()]
         try:
             total += float(open("optional.txt").read())
         except FileNotFoundError:
             pass
-        with open("log.txt", "a") as log:
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            total += pool.apply(in_a_fork)
+        Path("config.txt").write_text(Path("config.txt").read_text())
+        os.makedirs("logs", exist_ok=True)
+        os.mkdir(f"logs/version_{len(os.listdir('logs'))}")
+        with open("parts/log.txt", "a") as log:
             log.write("fitted\\n")
         np.save("checkpoint.npy", np.random.default_rng().random())
         np.load("checkpoint.npy")
@@ -51,7 +59,7 @@ def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     for folder in ("lib", "parts"):
         Path(folder).mkdir()
     files = {"reader.py": READER, "lib/late.py": "VALUE = 0", "dynamic.py": "VALUE = 0"}
-    for name, text in (files | {"config.txt": "0", "at_import.txt": "0"}).items():
+    for name, text in (files | {"config.txt": "0", "at_import.txt": "0", "forked.txt": "0"}).items():
         Path(name).write_text(text)
     write_weights(0)
 
@@ -64,13 +72,13 @@ def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     Path("unrelated.txt").touch()
     assert new_fits() == 0
     edits = {"lib/late.py": "VALUE = 1", "dynamic.py": "VALUE = 1", "config.txt": "1", "at_import.txt": "1"}
-    for name, text in (edits | {"optional.txt": "1", "parts/new": ""}).items():
+    for name, text in (edits | {"optional.txt": "1", "forked.txt": "1", "parts/new.npy": ""}).items():
         Path(name).write_text(text)
         assert new_fits() == 1, name
     write_weights(1)
     assert (new_fits(), new_fits(refit="Reader")) == (1, 1)
     (row,) = latest(Path("out"))["clustering"].rows
-    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 7
+    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 8
 
     monkeypatch.chdir(shutil.copytree(bench.folder, bench.folder.with_name("copy")))
     Path("config.txt").write_text("2")
@@ -81,6 +89,14 @@ def test_refit_trains_the_named_method_alone(bench):
     bench.run(bench.plugin, "cca")
     bench.run(bench.plugin, "cca", refit="cca")
     assert bench.fitted == [0]
+
+
+def test_a_refit_that_gives_nothing_loses_nothing(bench):
+    bench.run(bench.plugin)
+    bench.stop_after = 0
+    with pytest.raises(KeyboardInterrupt):
+        bench.run(bench.plugin, refit="Noisy")
+    assert bench.run(bench.plugin).attrs["problems"] == bench.fitted == []
 
 
 @pytest.mark.parametrize("line", ['citation = "Me"', 'title = "Mine"', 'search_space = {"view": [0]}'])

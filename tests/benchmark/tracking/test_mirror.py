@@ -220,6 +220,15 @@ def test_after_a_rerun_the_link_shows_the_tables_runs_alone(lab, client_of):
     (seed,), _ = in_the_link(lab, client_of, "seed")
     assert seed.inputs.dataset_inputs[0].dataset.name == "tiny"
 
+    with lab.holding(5):  # a run that never ends changes nothing there
+        command = lab.start(
+            *RUN, "--method", "cca", "--method", "method.py:Sketch[size=1]", "--seeds", 6, "--workers", 2
+        )
+        lab.held()
+        os.killpg(command.pid, signal.SIGINT)
+        assert command.end() == 130
+    assert [len(in_the_link(lab, client_of, level)[0]) for level in ("summary", "seed")] == [1, 1]
+
     (lab.home / "method.py").write_text(METHOD.replace("size=2", "size=5"))
     lab.run(*RUN)
     (parent,), _ = in_the_link(lab, client_of)
