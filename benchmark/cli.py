@@ -20,7 +20,7 @@ data = typer.Typer(help="List, fetch and inspect datasets.", **SETTINGS)
 app.add_typer(data, name="data")
 
 OUT = Path("results/local")
-DATASET = "A name from `data list`, or your .mat file, .npz file or folder, optionally as PATH[views=a+b,labels=y]."
+DATASET = "A name from `data list`, or your own file or folder, optionally as PATH[views=a+b,labels=y]."
 METHOD = "A name from `methods`, 'name[parameter=value]', or my_file.py:MyClass."
 Out = Annotated[Path, Option(help="The folder of the results.")]
 DataDir = Annotated[Path | None, Option(envvar="BENCHMARK_DATA", help="Where the named datasets lie. It is only read.")]

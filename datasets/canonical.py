@@ -37,7 +37,11 @@ def class_indices(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     if labels.dtype.kind not in "biuf":
         labels = np.array([" ".join(label.split()) for label in labels.astype(str).tolist()])
         with suppress(ValueError):
-            labels = labels.astype(float)
+            numbers = labels.astype(float)
+            # 1 and 1.0 are one class, but 1.1 and 1.10 are two codes, and so are integers that round to one float.
+            whole = (numbers == numbers.round()) & (abs(numbers) < 2**53)
+            if len(set(numbers[~whole])) == len(set(labels[~whole])):
+                labels = numbers
     values, indices = np.unique(labels, return_inverse=True)
     names = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v) for v in values.tolist()]
     return indices.astype(np.int64), tuple(names)

@@ -29,6 +29,7 @@ class Dataset:
     rebuilt: bool = False  # features computed here from the images, not the published ones
     images: str = ""  # if so, a hash of the images and of the card's recipe
     typed: str = ""  # what a command line gave, which gives it again
+    ids: tuple[str, ...] | None = None  # of the rows, as the data spells them
     notes: tuple[str, ...] = ()  # what the reader decided: a dropped id column, a transposed view
 
     @property

@@ -10,8 +10,8 @@ from benchmark.datasets.download import download, matches
 from benchmark.datasets.errors import DataError, DataMissing, reading
 from benchmark.datasets.features.rebuild import from_images, from_pixels
 from benchmark.datasets.readers.containers import read_npz
-from benchmark.datasets.readers.layout import Request
 from benchmark.datasets.readers.own import read_path
+from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.tagged import read_corel5k, read_voc
 from benchmark.datasets.storage import cache_folder, data_folder, find, locate
 from benchmark.datasets.toy import toy
@@ -144,8 +144,8 @@ def _read(card: Card, source: Source, paths: list[Path], data_dir: Path | None) 
         case "pixels":
             dataset = from_pixels(card, source, path)
         case "published":
-            request = Request(path, source.variables or None, source.labels)
-            dataset = read_path(request)
+            request = Request(path, source.variables or None, source.labels, leaks="keep")
+            dataset = read_path(path, request)
             notes = []
             if source.files and not matches(path, source.files[0]):
                 notes.append(f"{path.name} differs from the pinned file of that name")

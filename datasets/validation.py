@@ -8,15 +8,8 @@ from scipy import sparse
 
 from benchmark.datasets.canonical import canonical, class_indices
 from benchmark.datasets.dataset import Dataset, View
-from benchmark.datasets.errors import DataError, reading, some
+from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.memory import check_memory
-
-
-def from_arrays(views: Sequence[Any] | Mapping[str, Any], labels: Any = None, name: str = "data") -> Dataset:
-    """A dataset from arrays, data frames or sparse matrices with samples in rows, checked as a file would be."""
-    named = views if isinstance(views, Mapping) else {f"X{i}": view for i, view in enumerate(views, 1)}
-    with reading(name):
-        return validated(name, "arrays", named, None if labels is None else label_vector("labels", np.asarray(labels)))
 
 
 def validated(
@@ -26,12 +19,8 @@ def validated(
     if len(views) < 2:
         found = f"only one view ({some(list(views))})" if views else "no view"
         raise DataError(f"found {found}. Multi-view methods need two or more feature matrices of the same samples.")
-    matrices = {key: _matrix(key, view) for key, view in views.items()}
-    lengths = {key: view.shape[0] for key, view in matrices.items()}
-    if len({*lengths.values(), *([] if labels is None else [len(labels)])}) > 1:
-        sizes = [f"{key} has {length} rows" for key, length in lengths.items()]
-        sizes += [] if labels is None else [f"there are {len(labels)} labels"]
-        raise DataError(f"unequal lengths: {', '.join(sizes)}. Every view needs one row for each sample.")
+    matrices = {key: matrix(key, view) for key, view in views.items()}
+    check_lengths(matrices, labels)
     # A sparse view stays sparse here. Each method says whether it can take it.
     check_memory("its dense views", 8 * sum(_cells(view) for view in matrices.values() if not sparse.issparse(view)))
 
@@ -46,11 +35,17 @@ def validated(
             raise DataError(f"view {key} is the same for every sample, so nothing can be learnt from it. Leave it out.")
         if blank:
             notes.append(f"view {key} is all zero in {blank} of its rows, which are taken as measured, not missing")
-        if indices is not None and (columns := label_columns(view, indices)):
-            notes.append(f"view {key} gives the labels away in column {some([column + 1 for column in columns])}")
     return Dataset(
         name, name, source, tuple(matrices.values()), tuple(matrices), indices, class_names, notes=tuple(notes)
     )
+
+
+def check_lengths(views: Mapping[str, Any], labels: np.ndarray | None) -> None:
+    lengths = {key: view.shape[0] for key, view in views.items()}
+    if len({*lengths.values(), *([] if labels is None else [len(labels)])}) > 1:
+        sizes = [f"{key} has {length} rows" for key, length in lengths.items()]
+        sizes += [] if labels is None else [f"there are {len(labels)} labels"]
+        raise DataError(f"unequal lengths: {', '.join(sizes)}. Every view needs one row for each sample.")
 
 
 def label_vector(name: str, labels: Any) -> np.ndarray:
@@ -88,34 +83,15 @@ def blank_rows(view: Any) -> np.ndarray:
     return np.asarray((view != 0).sum(1)).ravel() == 0
 
 
-def label_columns(view: Any, indices: np.ndarray) -> list[int]:
-    """The columns that are the labels under other names: constant in each class, and different between classes."""
-    first = np.unique(indices, return_index=True)[1]
-    if len(indices) < 4 * len(first):  # so few samples can match by chance
-        return []
-    probe = np.linspace(0, len(indices) - 1, 64).astype(int)
-    suspects = np.flatnonzero(blank_rows((view[probe] != view[first[indices[probe]]]).T))
-    found = []
-    for column in suspects[_dense(view[first[0:1]] != view[first[-1:]]).ravel()[suspects]]:
-        values = _dense(view[:, [column]]).ravel()
-        if len(set(values[first])) == len(first) and (values == values[first][indices]).all():
-            found.append(int(column))
-    return found
-
-
 def shape_text(array: Any) -> str:
     return " × ".join(map(str, array.shape))
-
-
-def _dense(view: Any) -> np.ndarray:
-    return np.asarray(view.toarray() if sparse.issparse(view) else view)
 
 
 def _cells(view: Any) -> int:
     return int(view.shape[0]) * int(view.shape[1])
 
 
-def _matrix(name: str, view: Any) -> Any:
+def matrix(name: str, view: Any, least_rows: int = 2) -> Any:
     if not sparse.issparse(view):
         try:
             view = np.asarray(view)
@@ -124,17 +100,13 @@ def _matrix(name: str, view: Any) -> Any:
             raise DataError(f"view {name} is not a matrix of numbers ({error}).") from error
     if view.ndim != 2 or view.dtype.kind not in "biuf":
         raise DataError(f"view {name} is {view.dtype} of shape {view.shape}. Give real numbers, samples × features.")
-    if view.shape[0] < 2 or view.shape[1] < 1:
+    if view.shape[0] < least_rows or view.shape[1] < 1:
         raise DataError(f"view {name} is empty or a single row ({shape_text(view)}). Give a row for each sample.")
     return view
 
 
 def _classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     indices, names = class_indices(labels)
-    missing = [i for i, name in enumerate(names) if name in ("", "nan", "inf", "-inf", "None", "NA", "<NA>", "NaN")]
-    if missing:
-        rows = list(np.flatnonzero(np.isin(indices, missing)) + 1)
-        raise DataError(f"the labels are missing or NaN in rows {some(rows)}. Label those samples or drop them.")
     if len(names) < 2:
         raise DataError(f"the labels hold a single class ({names[0]}). Scoring needs two classes or more.")
     if len(names) > max(2, 0.9 * len(labels)):

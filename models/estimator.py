@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from benchmark.datasets import paired
 from benchmark.models.core import limits
 from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.core.scaling import Scaler, Scaling, View, stays_sparse
@@ -170,7 +171,7 @@ class Method(Estimator):
 
     def _fit_scalers(self, views: Views) -> list[np.ndarray]:
         """The views as `_fit` takes them. Its result goes through `_in_given_order`."""
-        views = checked(views)
+        views, self.features_ = checked(views)
         self.check([view.shape for view in views])
         self._check_size(views)
         self.scalers_ = [self._scaler().fit(view) for view in views]
@@ -192,7 +193,7 @@ class Inductive(Method):
 
     def transform(self, views: Views) -> np.ndarray:
         check_is_fitted(self, "embedding_")
-        views = checked(views)
+        views = checked(views, self.features_)[0]
         fitted, given = [len(scaler.offset_) for scaler in self.scalers_], [view.shape[1] for view in views]
         if fitted != given:
             raise ValueError(f"{self.title} was fitted on views of {fitted} features, and got {given}")
@@ -202,11 +203,17 @@ class Inductive(Method):
         raise NotImplementedError
 
 
-def checked(views: Views) -> list[View]:
-    """The views as finite matrices of equal length."""
+def checked(views: Views, fitted: Any = None) -> tuple[list[View], Any]:
+    """The views as finite matrices of equal length, and the features of any data frames, which `fitted` takes later.
+
+    Frames are matched by their ids, and lose the columns that are no features.
+    """
     if not isinstance(views, list | tuple):
         raise ValueError("views must be a list of matrices, each with a row a sample")
+    features = None
+    if any(hasattr(view, "iloc") for view in views):
+        views, features = paired(views, fitted)
     arrays = [check_array(view, accept_sparse="csr", input_name=f"view {index}") for index, view in enumerate(views)]
     if len({array.shape[0] for array in arrays}) > 1:
         raise ValueError(f"the views must have the same rows, and have {[array.shape[0] for array in arrays]}")
-    return [sparse.csr_array(array) if sparse.issparse(array) else array for array in arrays]
+    return [sparse.csr_array(array) if sparse.issparse(array) else array for array in arrays], features

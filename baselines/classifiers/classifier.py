@@ -42,7 +42,8 @@ class Classifier(Estimator):
 
     def fit(self, views: Views, y: np.ndarray) -> Self:
         """`y` is (rows, classes): +1, -1, or 0 for a row that is left out of that class."""
-        views, y = checked(views), np.asarray(y)
+        views, self.features_ = checked(views)
+        y = np.asarray(y)
         self.check([view.shape for view in views])
         if y.ndim != 2 or len(y) != views[0].shape[0] or not np.isin(y, (-1, 0, 1)).all():
             raise ValueError(f"y must have {views[0].shape[0]} rows and a column a class, in +1, -1 and 0")
@@ -57,7 +58,7 @@ class Classifier(Estimator):
     def decision_function(self, views: Views) -> np.ndarray:
         """Scores of shape (len(Cs), rows, classes); higher means more likely positive."""
         check_is_fitted(self, "details_")
-        views = checked(views)
+        views = checked(views, self.features_)[0]
         self._check_values(views)
         # Equal rows get scores that differ by rounding, which depends on their position.
         rows = views[0].shape[0]

@@ -1,11 +1,13 @@
 """`embed`, and methods by their spec for use from Python."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from benchmark.atomic import atomically
@@ -24,6 +26,7 @@ from benchmark.studies.cells import plan
 from benchmark.studies.choices import named_recipe
 from benchmark.studies.selection import Given, Loader
 from benchmark.studies.suites import SUITES
+from benchmark.tables.typesetting import spreadsheet_text
 
 SUITE = SUITES["clustering"]  # a representation is fitted as it is for this table
 
@@ -56,7 +59,7 @@ def embed(
             raise UsageError(f"{cell.name}: {error}") from None
         representation = inspector.ask(cell.blueprint, _represent, cell.blueprint, cell.dataset, seed, device)
     if target:
-        _write(target, representation)
+        _write(target, representation, data.ids)
     return representation
 
 
@@ -91,10 +94,14 @@ def _check_target(target: Path, dataset: Given, overwrite: bool) -> None:
         raise UsageError(f"{target} would be read as one more view of {dataset}: write it outside that folder.")
 
 
-def _write(target: Path, representation: np.ndarray) -> None:
+def _write(target: Path, representation: np.ndarray, ids: Sequence[str] | None) -> None:
+    exact = "%.9g" if representation.dtype == np.float32 else "%.17g"
     with atomically(target) as partial, partial.open("wb") as file:
         if target.suffix.lower() == ".npy":
             np.save(file, representation)
-        else:
-            exact = "%.9g" if representation.dtype == np.float32 else "%.17g"
+        elif ids is None:
             np.savetxt(file, representation, exact, ",")
+        else:
+            names = [f"h{number}" for number in range(1, representation.shape[1] + 1)]
+            frame = pd.DataFrame(representation, pd.Index(map(spreadsheet_text, ids), name="id"), names)
+            frame.to_csv(file, float_format=exact, lineterminator="\n")

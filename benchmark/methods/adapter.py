@@ -121,6 +121,7 @@ class Adapter:
         for each, instance in zip(copies, instances, strict=True):
             each.instance_ = instance
             each.scalers_ = first.scalers_
+            each.features_ = first.features_
             each.embedding_ = as_array(instance.embedding_)
         return copies
 
@@ -184,8 +185,9 @@ class Adapter:
         """A subclass of ours scales for itself. Any other gets dense copies, scaled unless it has `scaling`."""
         if isinstance(self.instance_, Estimator):
             self.scalers_ = []
+            self.features_ = None
         else:
-            views = checked(views)
+            views, self.features_ = checked(views)
             check_memory(self._cls.__name__, views, DENSE_COPIES * 8 * entries(views))
             own_scaling = "scaling" in self._named()
             self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
@@ -194,7 +196,8 @@ class Adapter:
     def _inputs(self, views: Views) -> list[Any]:
         if not self.scalers_:
             return list(views)
-        return [scaler.transform(view) for scaler, view in zip(self.scalers_, checked(views), strict=True)]
+        views = checked(views, self.features_)[0]
+        return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
 
     def _apply(self, name: str, views: Views) -> np.ndarray:
         if "instance_" not in vars(self):

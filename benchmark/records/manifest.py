@@ -27,6 +27,7 @@ class Data:
     has_card: bool
     rebuilt: bool
     images: str = ""  # of rebuilt features: a hash of the images and of the recipe, which is the same on every machine
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what the reader dropped, turned or reordered
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:

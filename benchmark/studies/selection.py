@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from benchmark import datasets, specs
+from benchmark import datasets
 from benchmark.datasets import DataMissing, Dataset
-from benchmark.messages import UsageError, say, unknown
+from benchmark.messages import UsageError, say
 from benchmark.studies.suites import Suite, suite_for
 
 Given = str | Path | Dataset
@@ -29,23 +29,9 @@ class Loader:
 
     def get(self, given: Given) -> Dataset:
         """A name, a path, or either with `[views=a+b,labels=y]`."""
-        if isinstance(given, Dataset):
-            return given
         if found := self.read.get(given):
             return found
-        name, options = (given, {}) if Path(given).exists() else specs.parse(str(given))
-        for option in options.keys() - {"views", "labels", "source"}:
-            raise unknown("option", option, ["views", "labels", "source"], str(name))
-        dataset = datasets.load(
-            name,
-            data_dir=self.folder,
-            download=self.download,
-            views=[view.strip() for view in options["views"].split("+")] if "views" in options else None,
-            labels=options.get("labels"),
-            need_labels=self.need_labels,
-            source=Path(options["source"]) if "source" in options else None,
-        )
-        dataset = replace(dataset, typed=str(given))
+        dataset = given if isinstance(given, Dataset) else self._load(given)
         for note in dataset.notes:
             say(f"{dataset.name}: {note}")
         self.read[given] = dataset
@@ -63,6 +49,11 @@ class Loader:
         if not any(found.values()):
             raise UsageError("None of the suite's datasets is on this machine.")
         return found
+
+    def _load(self, given: str | Path) -> Dataset:
+        name = given if Path(given).exists() else str(given)
+        dataset = datasets.load(name, data_dir=self.folder, download=self.download, need_labels=self.need_labels)
+        return replace(dataset, typed=str(given))
 
     def _named(self, named: Sequence[Given], suites: list[Suite]) -> list[Dataset]:
         chosen = {given: self.get(given) for given in named}

@@ -1,4 +1,4 @@
-"""Reads .mat, .npz and .npy files into named arrays, having judged their size from the headers."""
+"""Reads .mat, HDF5, .npz and .npy files into named arrays, having judged their size from the headers."""
 
 import io
 import math
@@ -29,7 +29,7 @@ def read_mat(path: Path, notes: list[str]) -> Variables:
         with path.open("rb") as file:
             generation = matlab.matfile_version(file)[0]
             if generation == 2:
-                _check_hdf5(path)
+                check_hdf5(path)
             elif generation == 1 and (junk := path.stat().st_size - (end := _end_of_variables(file))):
                 file.seek(0)
                 names = [name for name, *_ in matlab.whosmat(io.BytesIO(file.read(end)))]
@@ -41,6 +41,28 @@ def read_mat(path: Path, notes: list[str]) -> Variables:
     # HDF5 keeps no order of saving.
     keys = sorted(content) if generation == 2 else content
     return dict(pair for key in keys if key[:2] != "__" and key[0] != "#" for pair in _flatten(key, content[key]))
+
+
+def read_hdf5(path: Path, notes: list[str]) -> Variables:
+    import h5py
+
+    variables = {}
+
+    def read(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset):
+            is_text = h5py.check_string_dtype(item.dtype)
+            variables[name.replace("/", ".")] = np.array(item.asstr("utf-8")[()], str) if is_text else np.array(item)
+        elif "pandas_type" in item.attrs or "indptr" in item:
+            raise DataError(
+                f"{name} is a pandas table or a sparse matrix, and not a plain array. Save it as one, or as CSV. "
+                "AnnData and MuData files must end in .h5ad and .h5mu."
+            )
+
+    with decoding("an HDF5 file"):
+        check_hdf5(path)
+        with h5py.File(path) as file:
+            file.visititems(read)
+    return variables
 
 
 def read_npz(path: Path, notes: list[str]) -> Variables:
@@ -94,12 +116,14 @@ def _end_of_variables(file: IO[bytes]) -> int:
     return end
 
 
-def _check_hdf5(path: Path) -> None:
+def check_hdf5(path: Path) -> None:
     import h5py
 
     sizes: dict[str, int] = {}
     with h5py.File(path) as file:
         file.visititems(lambda name, item: sizes.update({name: getattr(item, "nbytes", 0)}))
+    if not sizes:
+        raise DataError("it holds no variable. Save it again.")
     check_memory(f"its variables, the largest being {max(sizes, key=sizes.__getitem__)},", sum(sizes.values()))
 
 

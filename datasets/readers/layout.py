@@ -2,39 +2,29 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from benchmark.datasets.canonical import class_indices
-from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers.containers import Variables
-from benchmark.datasets.readers.names import BOOKKEEPING, LABELS, VIEWS, leaf, natural
-from benchmark.datasets.validation import blank_rows, label_columns, label_vector, shape_text, validated
+from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, VIEWS, leaf, natural
+from benchmark.datasets.readers.parts import parts_of, stacked
+from benchmark.datasets.readers.request import Request
+from benchmark.datasets.readers.samples import Samples
+from benchmark.datasets.validation import blank_rows, label_vector, shape_text
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the user asked of a path, and the notes that collect what was decided for them."""
-
-    path: Path
-    views: Sequence[str] | None = None
-    labels: str | None = None
-    need_labels: bool = True
-    notes: list[str] = field(default_factory=list)
-
-    def option(self, views: Sequence[str] | None = None, labels: str | None = None) -> str:
-        """The argument that settles a question, quoted for a shell."""
-        chosen = {"views": "+".join(views or self.views or ()), "labels": labels or self.labels}
-        return f"'{self.path}[{','.join(f'{key}={value}' for key, value in chosen.items() if value)}]'"
+def interpret(variables: Variables, request: Request) -> Samples:
+    if parts := parts_of(variables, request):
+        return stacked({part: _samples(its_variables, request) for part, its_variables in parts.items()}, request)
+    return _samples(_unstacked(variables, request), request)
 
 
-def interpret(variables: Variables, request: Request) -> Dataset:
+def _samples(variables: Variables, request: Request) -> Samples:
     asked = [name for wanted in request.views or () for name in select(wanted, list(variables))]
     others = {name: value for name, value in variables.items() if name not in asked}
     label_names = (
@@ -50,23 +40,44 @@ def interpret(variables: Variables, request: Request) -> Dataset:
     views = orient({name: variables[name] for name in names}, labels, request)
     unused = {name: value for name, value in rest.items() if name not in views}
     _refuse_missing_views(views, unused)
-    if unused:
-        request.notes.append(f"ignored: {some(list(unused), 12)}")
-    return assemble(views, labels, request)
+    ids = _ids(unused, views, request)
+    if ignored := [name for name in unused if name not in ids]:
+        request.note(f"ignored: {some(ignored, 30)}")
+    return Samples(views, labels, next(iter(ids.values()), None))
 
 
-def assemble(views: Variables, labels: np.ndarray | None, request: Request) -> Dataset:
-    """The dataset, less any label column at the edge of a view, which is where exports leave it."""
-    if labels is not None:
-        indices, classes = class_indices(labels)
-        for name, view in views.items():
-            if isinstance(view, np.ndarray) and view.ndim == 2 and len(view) == len(labels) and len(classes) > 1:
-                edges = [0, view.shape[1] - 1] if view.shape[1] > 1 else []
-                for edge in label_columns(view[:, edges], indices)[:1]:
-                    views[name] = np.delete(view, edges[edge], axis=1)
-                    request.notes.append(f"dropped the {('first', 'last')[edge]} column of {name}: it is the labels")
-    path = request.path.resolve() if request.path.name in ("", "..") else request.path
-    return validated(path.name if path.is_dir() else path.stem, path.name, views, labels, request.notes)
+def _unstacked(variables: Variables, request: Request) -> Variables:
+    """A file's only matrix may be square ones in a stack, such as a kernel for each view."""
+    matrices = [name for name, value in variables.items() if _is_matrix(value) and not LABELS.fullmatch(leaf(name))]
+    if len(matrices) != 1 or (stack := variables[matrices[0]]).ndim != 3:
+        return variables
+    layers = np.moveaxis(stack, np.argmin(stack.shape), 0)
+    if not len(layers) < layers.shape[1] == layers.shape[2]:
+        return variables
+    request.note(f"{matrices[0]} ({shape_text(stack)}) is a stack of square views, whose rows are read as features")
+    others = {name: value for name, value in variables.items() if name != matrices[0]}
+    return others | {f"{matrices[0]}{{{number}}}": layer for number, layer in enumerate(layers, 1)}
+
+
+def _ids(unused: Variables, views: Variables, request: Request) -> dict[str, np.ndarray]:
+    """The vectors that name each sample. A file's views are paired by position, so these must not say otherwise."""
+    if request.by_position:
+        return {}
+    lengths = {view.shape[0] for view in views.values() if view.ndim}
+    asked = [name for wanted in request.ids or () for name in select(wanted, list(unused))]
+    named = asked or [name for name in unused if ID_VECTORS.fullmatch(leaf(name))]
+    vectors = {name: np.ravel(unused[name]) for name in named if not sparse.issparse(unused[name])}
+    vectors = {name: ids for name, ids in vectors.items() if _is_discrete(ids) and {len(ids), len(set(ids))} == lengths}
+    ids = {name: np.array([str(each).removesuffix(".0") for each in vector]) for name, vector in vectors.items()}
+    for (name, ours), (other, theirs) in combinations(ids.items(), 2):
+        if np.isin(ours, theirs).mean() > 0.5 and not np.array_equal(ours, theirs):
+            raise DataError(
+                f"{name} and {other} list the samples in different orders. Save the views in one order, or if they "
+                f"are: {request.option(ids='none')}"
+            )
+    if lacking := [name for name in asked if name not in ids]:
+        raise DataError(f"{lacking[0]} does not hold one id for each sample.")
+    return ids
 
 
 def select(wanted: str, names: list[str]) -> list[str]:
@@ -83,26 +94,39 @@ def orient(views: Variables, labels: np.ndarray | None, request: Request) -> Var
     ends = {name: (view.shape[0], view.shape[-1]) for name, view in views.items() if view.ndim}
     if not ends:
         return views
+    said = request.in_columns(list(ends))
+    return _in_rows(
+        views, [name for name in said if said[name]] if said else _turned(views, ends, labels, request), request
+    )
+
+
+def _turned(
+    views: Variables, ends: dict[str, tuple[int, int]], labels: np.ndarray | None, request: Request
+) -> list[str]:
     sides = Counter(side for pair in ends.values() for side in dict.fromkeys(pair))
     samples = sides.most_common(1)[0][0] if labels is None else len(labels)
     if labels is None and len(views) > 1 and sum(count == len(views) for count in sides.values()) > 1:
-        request.notes.append(f"no labels tell which side is the samples: taken to be the {samples} rows")
+        request.note(
+            f"no labels tell which side is the samples: taken to be the {samples} rows (samples=columns turns them)"
+        )
     if any(samples not in pair for pair in ends.values()) and len(views) > 1:
         sizes = [f"{name} is {shape_text(view)}" for name, view in views.items()]
         sizes += [] if labels is None else [f"there are {samples} labels"]
         fitting = [name for name, pair in ends.items() if samples in pair]
-        other = f", or leave some out: {request.option(fitting)}" if len(fitting) > 1 else "."
+        other = f", or leave some out: {request.option(views=fitting)}" if len(fitting) > 1 else "."
         raise DataError(f"unequal lengths: {some(sizes, 12)}. Give every view one row for each sample{other}")
 
     # A square view lies as the others do.
     in_columns = {last == samples for first, last in ends.values() if first != last} == {True}
-    turned = [name for name, (first, last) in ends.items() if last == samples and (first != last or in_columns)]
+    return [name for name, (first, last) in ends.items() if last == samples and (first != last or in_columns)]
+
+
+def _in_rows(views: Variables, turned: list[str], request: Request) -> Variables:
     if turned:
-        request.notes.append(f"transposed, as the samples were in columns: {some(turned, 12)}")
-    for name in ends:
-        view = views[name]
+        request.note(f"transposed, as the samples were in columns: {some(turned, 12)}")
+    for name, view in views.items():
         if view.ndim > 2:
-            request.notes.append(f"flattened {name} ({shape_text(view)}) to one row a sample")
+            request.note(f"flattened {name} ({shape_text(view)}) to one row a sample")
             view = np.moveaxis(view, -1 if name in turned else 0, 0)
             views[name] = view.reshape(len(view), -1)
         elif name in turned:
@@ -146,7 +170,7 @@ def _find_labels(candidates: Variables, variables: Variables, request: Request) 
         return found
     found = [name for name in classlike if "{" not in name and not BOOKKEEPING.fullmatch(leaf(name))]
     if len(found) == 1:
-        request.notes.append(f"took {found[0]} for the labels: it is the only variable with one class a sample")
+        request.note(f"took {found[0]} for the labels: it is the only variable with one class a sample")
     return found
 
 
@@ -163,7 +187,7 @@ def _labels(names: list[str], variables: Variables, request: Request) -> np.ndar
     except DataError as error:
         if request.need_labels or request.labels:
             raise
-        request.notes.append(f"read without labels: {error}")
+        request.note(f"read without labels: {error}")
         return None
     return first
 
@@ -182,7 +206,7 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
     usual = [names for stem, names in groups.items() if VIEWS.fullmatch(leaf(stem))]
     cells = usual or [names for names in groups.values() if names[0].endswith("}")]
     if len(cells) > 1:
-        choices = " or ".join(request.option(names) for names in cells[:3])
+        choices = " or ".join(request.option(views=names) for names in cells[:3])
         raise DataError(f"holds {len(cells)} sets of views. Choose one: {choices}")
     if cells:
         return cells[0]
@@ -192,7 +216,7 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
     if 1 < len(square) < len(free):
         raise DataError(
             f"{some(square)} are square, like graphs over the samples, and the other matrices are features: which "
-            f"are views is your choice. For all of them: {request.option(free)}"
+            f"are views is your choice. For all of them: {request.option(views=free)}"
         )
     # A table of which sample has which view is checked later, and is no view.
     marks = [name for name in free if min(numeric[name].shape) == len(free) - 1 > 1 and _is_binary(numeric[name])]

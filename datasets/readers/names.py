@@ -16,9 +16,23 @@ BOOKKEEPING = re.compile(
 )
 IDS = re.compile(
     r"|unnamed: \d+|#|no\.?|nr|key|idx|index|row(.?(names?|num(ber)?))?|name|file(.?name)?|path"
-    r"|sample|subject|patient|uuid|(.*[_ .-]|sample|subject|patient|image|img|doc|user|item|row|cell)?id",
+    r"|sample|subject|patient|uuid|barcode|(.*[_ .-]|sample|subject|patient|image|img|doc|user|item|row|cell)?id",
     re.IGNORECASE,
 )
+ID_VECTORS = re.compile(r"(.*[_ ]|sample|cell)?(ids?|names?|barcodes?)_?\d*", re.IGNORECASE)
+FEATURES = re.compile(
+    r"(hugo|entrez|ensembl|gene|probe|protein|feature|transcript|symbol|mirna|otu|variable|term)"
+    r"s?([_ .-]?(gene)?[_ .-]?(ids?|names?|symbols?))?|id_ref",
+    re.IGNORECASE,
+)
+SHEETS = re.compile(
+    r"meta(?!bol|gen|prot|trans)|clinical|pheno|annot|covariate|col_?data|sheet|^(samples?|subjects?|patients?|obs)(.?info)?$",
+    re.IGNORECASE,
+)
+PROSE = re.compile(
+    r"(read.?me|licen[cs]e|notes?|citation|credits?|description|info|changelog)([\W_].*)?", re.IGNORECASE
+)
+MEASURE = re.compile(r"[<>~$€£]?\s?[-+]?\d[\d.,]*\s?[^\d_]{0,6}")  # 5 kg, 12%, <0.1
 
 
 def leaf(name: str) -> str:

@@ -63,7 +63,7 @@ class ODAE(Neural, Inductive):
 
     def reconstruction_error(self, views: Views) -> np.ndarray:
         """Each view's squared error on these rows, without noise, as a share of its variance in training."""
-        return self._restored(self._scaled(checked(views))).mean_errors()[0].numpy()
+        return self._restored(self._scaled(checked(views, self.features_)[0])).mean_errors()[0].numpy()
 
     def _network(self, widths: list[int], seeds: list[int]) -> "ODAENetwork":
         from benchmark.models.odae.network import ODAENetwork

@@ -1,5 +1,6 @@
 import json
 import re
+from importlib.util import find_spec
 
 import h5py
 import numpy as np
@@ -64,17 +65,19 @@ def test_researchers_files_read_as_recorded(data_dir):
     refusals["bdgp_incomplete_nan_index.mat"] = "Missing values|missing views"
     for name, truth in json.loads((data_dir / "own" / "truth.json").read_text()).items():
         path, options = data_dir / "own" / name, {}
-        if path.suffix != ".mat":
-            continue
+        if name == "nutrimouse":
+            options = {"labels": "diet"}
         if cause := refusals.get(name, refusals.get(name.split("_")[0])):
             with pytest.raises(DataError, match=cause) as error:
                 load(path)
             if cause != "your choice":
                 continue
             options = pasted(error)
-        dataset = load(path, **options)
+        if path.suffix == ".h5mu" and not find_spec("mudata"):
+            continue
+        dataset = load(path, need_labels=bool(truth["n_classes"]), **options)
         assert [view.shape for view in dataset.views] == [(truth["n_samples"], dim) for dim in truth["view_dims"]]
-        assert len(dataset.class_names) == truth["n_classes"]
+        assert len(dataset.class_names) == (truth["n_classes"] or 0)
 
 
 @pytest.mark.parametrize("density", [0.05, 0.9])

@@ -79,7 +79,7 @@ def test_trailing_separators_and_stray_files_change_nothing(frames, save, expect
         (folder / name).write_bytes(b"\0\1")
     dataset = load(folder)
     assert dataset.digest == expected
-    assert dataset.notes == ("ignored: classes.txt, plot.png, train_idx.txt",)
+    assert dataset.notes == ("ignored: classes.txt, plot.png, README.txt, train_idx.txt",)
 
 
 def test_npy_and_text_files_mix_in_natural_order(tmp_path, abc, expected):
@@ -97,14 +97,14 @@ def test_rows_are_matched_by_their_ids(ids, header, frames, save, expected):
     frames |= {name: frames[name].sample(frac=1, random_state=len(name)) for name in ("b", "labels")}
     dataset = load(save(frames, index=True, header=header))
     assert dataset.digest == expected
-    assert sum("holds ids" in note for note in dataset.notes) == 3
+    assert sum("holds ids" in note for note in dataset.notes) == 2
 
 
 def test_rows_that_cannot_be_matched_are_refused(frames, save):
     a, b = frames["a"].assign(id=IDS), frames["b"].assign(id=IDS)
-    with pytest.raises(DataError, match=r"different orders, and labels\.csv cannot be matched"):
+    with pytest.raises(DataError, match=r"different orders, and labels cannot be matched"):
         load(save(frames | {"a": a, "b": b[::-1]}))
-    with pytest.raises(DataError, match="other ids: s7, x7"):
+    with pytest.raises(DataError, match="a has s7; b has x7"):
         load(save(frames | {"a": a, "b": b.replace("s7", "x7")}))
 
 
@@ -119,11 +119,6 @@ def test_a_label_column_does_not_leak_into_a_view(header, frames, save, expected
     dataset = load(save(frames, header=header))
     assert dataset.digest == expected
     assert "labels" in " ".join(dataset.notes)
-
-
-def test_labels_in_the_middle_of_a_view_are_reported(frames, save):
-    frames["a"].insert(2, "group", frames["labels"].y)
-    assert "view a gives the labels away in column 3" in load(save(frames)).notes
 
 
 def test_labels_may_be_a_column_of_a_view(frames, save, expected):
@@ -147,13 +142,16 @@ def test_a_table_with_samples_in_columns_is_matched_by_its_header(frames, save, 
     ("edit", "message"),
     [
         (lambda text: "", r"b\.csv: the file is empty"),
-        (lambda text: text[:9], r"b\.csv: it holds only a header"),
-        (lambda text: text[:-12], r"b\.csv: line 31 has 2 cells.*truncated"),
-        (lambda text: text + "1,2,3\n", r"unequal lengths.*b\.csv is 31 × 3"),
-        (lambda text: text[: text.rindex(",")] + ",oops\n", r"b\.csv: line 31: 'oops' is not a number"),
-        (lambda text: text[: text.rindex(",")] + ",\n", "view b has NaN.* row 30 "),
-        (lambda text: text.replace("\n", "%\n"), r"b\.csv: .*%', which is not a number"),
-        (lambda text: "p;q\n" + "1,234;5\n" * 30, "line 2: the comma in 1,234 could mark decimals or thousands"),
+        (lambda text: text[:9], "b holds only a header"),
+        (lambda text: text[:-12], "b: its last row lacks a value.*truncated"),
+        (lambda text: text + "1,2,3\n", "unequal lengths.*b has 31"),
+        (lambda text: text[: text.rindex(",")] + ",oops\n", "b: row 30 of column g2 holds 'oops'"),
+        (
+            lambda text: text.replace("\n", "\n,", 1).replace(text.split()[1].split(",")[0] + ",", "", 1),
+            "view b has NaN.* row 1 ",
+        ),
+        (lambda text: text.replace("\n", "%\n"), "b: .*%', which is not a number"),
+        (lambda text: "p;q\n" + "1,234;5\n" * 30, "the mark in 1,234 could be for decimals or thousands"),
         (lambda text: text.encode("utf-16-le").decode(), "not UTF-8"),
     ],
 )
@@ -182,7 +180,7 @@ def test_one_hot_labels_read_as_classes(prefix, dtype, frames, save, expected):
 def test_an_unnamed_feature_is_kept_and_remarks_are_not(frames, save, expected):
     frames["a"] = frames["a"].rename(columns={"f1": ""}).assign(remarks="checked")
     dataset = load(save(frames))
-    assert (dataset.digest, dataset.notes) == (expected, ("a.csv: column remarks holds text, and is not a feature",))
+    assert (dataset.digest, dataset.notes) == (expected, ("a: column remarks holds text, and is not a feature",))
 
 
 @pytest.mark.parametrize("marks", [",.", ".,", " ,"])
@@ -205,7 +203,7 @@ def test_one_column_with_decimal_commas_is_not_two_of_integers(header, abc, fram
 
 def test_rows_saved_as_bare_separators_are_named_as_missing(frames, save):
     frames["b"].iloc[[4, 9]] = np.nan
-    with pytest.raises(DataError, match=r"b\.csv has 28 rows for 30 samples: lines 6, 11 are empty"):
+    with pytest.raises(DataError, match="b has 28, labels has 30 rows, without the empty ones"):
         load(save(frames))
 
 

@@ -1,0 +1,55 @@
+"""Arrays and data frames in memory. A frame is read as a file is, with its index as one more place for ids."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmark.datasets.errors import DataError, some
+from benchmark.datasets.readers import sheets
+from benchmark.datasets.readers.joining import Labels, join
+from benchmark.datasets.readers.keys import Key
+from benchmark.datasets.readers.request import Request
+from benchmark.datasets.readers.samples import Samples
+from benchmark.datasets.readers.table import Table
+from benchmark.datasets.validation import label_vector, matrix
+
+
+def read_frames(views: Mapping[str, Any], labels: Any, request: Request) -> Samples:
+    tables = {name: _table(name, view) for name, view in views.items()}
+    request = request if request.samples else replace(request, samples=["rows"])
+    if isinstance(labels, str):
+        request = replace(request, labels=labels)
+        found = sheets.of_column(tables, sheets.label_columns(tables, request), request)
+    elif isinstance(labels, pd.DataFrame):
+        found = sheets.of_file("labels", Table.of_frame(labels), request)
+    elif isinstance(labels, pd.Series):
+        table = Table.of_frame(labels.to_frame())
+        found = Labels("labels", table.cells(0), [Key(np.asarray(table.index))])
+    else:
+        found = None if labels is None else Labels("labels", label_vector("labels", np.asarray(labels)))
+    return join(tables, found, request)
+
+
+def pair_frames(views: Sequence[Any], fitted: Sequence[list[str] | None] = ()) -> Samples:
+    """For `fit`, and with the names of the fitted features for `transform`. The rows are in the first view's order."""
+    request = Request(None, need_labels=False, samples=["rows"])
+    tables = {f"view {index}": _table(f"view {index}", view) for index, view in enumerate(views)}
+    for (name, table), features in zip(tables.items(), fitted, strict=False):
+        if features and table.header:
+            if lacking := [feature for feature in features if feature not in table.header]:
+                raise DataError(f"{name} lacks the columns {some(lacking)}, which the method was fitted on.")
+            tables[name] = replace(table, features=tuple(features))
+    samples = join(tables, None, request)
+    for note in [] if fitted else request.notes:
+        warnings.warn(note, stacklevel=2)
+    return samples
+
+
+def _table(name: str, view: Any) -> Table:
+    return (
+        Table.of_frame(view) if isinstance(view, pd.DataFrame) else Table(matrix(name, view, least_rows=1), bare=True)
+    )

@@ -1,0 +1,115 @@
+"""What every reader of a user's data gives, and the rules on labels that turn it into a dataset."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from benchmark.datasets.canonical import class_indices
+from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.errors import DataError, some
+from benchmark.datasets.readers.cells import missing
+from benchmark.datasets.readers.leaks import restating_columns
+from benchmark.datasets.readers.request import Request
+from benchmark.datasets.validation import check_lengths, matrix, validated
+
+
+@dataclass(frozen=True)
+class Samples:
+    views: dict[str, Any]  # each with a row for each sample
+    labels: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    features: dict[str, list[str]] = field(default_factory=dict)  # their names, for the views that have them
+
+    def with_labels(self, labels: np.ndarray | None) -> Self:
+        return replace(self, labels=labels)
+
+    def rows(self, kept: np.ndarray) -> Self:
+        """Without ids, the rows' numbers then say which they were."""
+        views = {name: view[kept] for name, view in self.views.items()}
+        ids = (1 + kept).astype(str) if self.ids is None else self.ids[kept]
+        return replace(self, views=views, labels=None if self.labels is None else self.labels[kept], ids=ids)
+
+
+def dataset_of(samples: Samples, name: str, source: str, request: Request) -> Dataset:
+    samples = replace(samples, views={key: matrix(key, view) for key, view in samples.views.items()})
+    check_lengths(samples.views, samples.labels)
+    if samples.labels is not None:
+        samples = _settled(samples, _spelt_alike(samples.labels, request), request)
+    dataset = validated(name, source, samples.views, samples.labels, request.notes)
+    return replace(dataset, ids=None if samples.ids is None else tuple(map(str, samples.ids)))
+
+
+def _settled(samples: Samples, labels: np.ndarray, request: Request) -> Samples:
+    """A missing label is never a class, and nothing that restates the labels is a feature."""
+    absent = _unlabelled(labels, request)
+    if absent.any() and request.need_labels and request.unlabelled != "drop":
+        raise _missing_labels(labels, absent, request)
+    labelled = samples.with_labels(labels)
+    if absent.any():
+        labelled = labelled.rows(np.flatnonzero(~absent))
+    leaks = {} if request.leaks == "keep" or absent.all() else _leaks(labelled, request)
+    if absent.any() and request.unlabelled == "drop":
+        request.note(f"{absent.sum()} of the {len(absent)} samples are left out, as they have no label")
+    elif absent.any():
+        request.note(f"read without labels, as {absent.sum()} samples have none")
+        labelled = samples.with_labels(None)
+    views = {
+        name: view[:, np.delete(np.arange(view.shape[1]), leaks[name])] if name in leaks else view
+        for name, view in labelled.views.items()
+        if len(leaks.get(name, ())) < view.shape[1]
+    }
+    if len(views) < min(2, len(labelled.views)):
+        raise DataError(
+            f"{some([name for name in leaks if name not in views])} only restates the labels, which leaves too few "
+            f"views. If it was measured: {request.option(leaks='keep')}"
+        )
+    return replace(labelled, views=views)
+
+
+def _leaks(samples: Samples, request: Request) -> dict[str, list[int]]:
+    classes = class_indices(np.asarray(samples.labels))[0]
+    found = {name: columns for name, view in samples.views.items() if (columns := restating_columns(view, classes))}
+    for name, columns in found.items():
+        titles = [samples.features[name][j] if name in samples.features else j + 1 for j in columns]
+        whole = len(columns) == samples.views[name].shape[1]
+        what = f"{name} is no view" if whole else f"{name}: column {some(titles)} is not a feature"
+        request.note(f"{what}, as it restates the labels (leaks=keep keeps it)")
+    return found
+
+
+def _unlabelled(labels: np.ndarray, request: Request) -> np.ndarray:
+    if labels.dtype.kind in "biuf":
+        return ~np.isfinite(labels)
+    spellings = set(labels.tolist())
+    absent = {""} if request.classes == "literal" else missing(spellings) | spellings & {"inf", "-inf"}
+    return np.isin(labels, list(absent))
+
+
+def _missing_labels(labels: np.ndarray, absent: np.ndarray, request: Request) -> DataError:
+    text = (
+        f"the labels are missing or NaN in rows {some(list(np.flatnonzero(absent) + 1))}. Label those samples, or "
+        f"leave them out: {request.option(unlabelled='drop')}"
+    )
+    if labels.dtype.kind not in "biuf" and "" not in labels[absent]:
+        text += f"\nIf {labels[absent][0]} is a class: {request.option(classes='literal')}"
+    return DataError(text)
+
+
+def _spelt_alike(labels: np.ndarray, request: Request) -> np.ndarray:
+    if labels.dtype.kind in "biuf":
+        return labels
+    labels = np.array([" ".join(label.split()) for label in labels.astype(str).tolist()])
+    spellings = sorted(set(labels.tolist()))
+    first = {spelling.casefold(): spelling for spelling in reversed(spellings)}
+    absent = missing(spellings)
+    twins = [each for each in spellings if first[each.casefold()] != each and each not in absent]
+    if not twins or request.classes == "literal":
+        return labels
+    if request.classes != "caseless":
+        raise DataError(
+            f"the labels {first[twins[0].casefold()]} and {twins[0]} differ only in letter case. If they are one "
+            f"class: {request.option(classes='caseless')}\nIf they are two: {request.option(classes='literal')}"
+        )
+    request.note("labels that differ only in letter case are one class")
+    return np.array([first[label.casefold()] for label in labels.tolist()])
