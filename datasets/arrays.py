@@ -6,9 +6,7 @@ from typing import Any
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import reading
 from benchmark.datasets.readers.request import Request
-from benchmark.datasets.readers.samples import dataset_of
-
-Features = list[list[str] | None]  # the names of each view's columns, if it is a frame
+from benchmark.datasets.readers.samples import Samples, dataset_of
 
 
 def from_arrays(
@@ -26,12 +24,14 @@ def from_arrays(
         return dataset_of(read_frames(named, labels, request), name, "arrays", request)
 
 
-def paired(views: Sequence[Any], fitted: Features | None = None) -> tuple[list[Any], Features]:
-    """Frames as matrices with their rows in the first one's order, and the columns that are features.
+def paired(views: Sequence[Any], fitted: Samples | None = None) -> tuple[list[Any], Samples]:
+    """The views with any frames as matrices, in the first one's order, and which columns were features and ids.
 
-    With the features that a method was fitted on, just those are taken, by name.
+    Given the latter as `fitted`, the same columns are taken by name.
     """
+    if not any(hasattr(view, "iloc") for view in views):
+        return list(views), Samples({})
     from benchmark.datasets.readers.frames import pair_frames
 
-    samples = pair_frames(views, fitted or ())
-    return list(samples.views.values()), [samples.features.get(name) for name in samples.views]
+    samples = pair_frames(views, fitted)
+    return list(samples.views.values()), Samples({}, features=samples.features, id_columns=samples.id_columns)

@@ -210,9 +210,7 @@ def checked(views: Views, fitted: Any = None) -> tuple[list[View], Any]:
     """
     if not isinstance(views, list | tuple):
         raise ValueError("views must be a list of matrices, each with a row a sample")
-    features = None
-    if any(hasattr(view, "iloc") for view in views):
-        views, features = paired(views, fitted)
+    views, features = paired(views, fitted)
     arrays = [check_array(view, accept_sparse="csr", input_name=f"view {index}") for index, view in enumerate(views)]
     if len({array.shape[0] for array in arrays}) > 1:
         raise ValueError(f"the views must have the same rows, and have {[array.shape[0] for array in arrays]}")

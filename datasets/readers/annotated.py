@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from benchmark.datasets.errors import DataError, decoding, some
@@ -56,10 +57,15 @@ def _matrices(data: Any) -> tuple[dict[str, Table], dict[str, Table]]:
         measured = {str(kind): data.X[:, np.flatnonzero(kinds == kind)] for kind in kinds.unique()}
     else:
         measured = {"X": data.X}
-    measured |= {name: each for name, each in data.obsm.items() if not name.startswith("X_")}
+    measured |= {name: each for name, each in data.obsm.items() if not name.startswith("X_") and _is_numbers(each)}
     every = measured | dict(data.obsm) | {name: each for name, each in data.layers.items() if name}
     tables = {name: _table(each, data) for name, each in every.items()}
     return {name: tables[name] for name in measured}, tables
+
+
+def _is_numbers(values: Any) -> bool:
+    dtypes = values.dtypes if isinstance(values, pd.DataFrame) else [values.dtype]
+    return all(dtype.kind in "biuf" for dtype in dtypes)
 
 
 def _table(values: Any, data: Any) -> Table:

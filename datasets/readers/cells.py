@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 NUMERAL = re.compile(r"[-+−]?(([.,]\d+|\d+([.,'’\s]\d+)*[.,]?)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 # By the mark between the thousands.
@@ -39,5 +40,7 @@ def number(cell: str, decimal: str) -> float | None:
 
 def whole(cell: str) -> str:
     """7, 7.0 and 007 as 7, however many digits there are. Any other text as it is."""
+    if re.fullmatch(r"-?\d\.\d+e\+\d\d", cell):  # as NumPy writes every number
+        cell = f"{Decimal(cell):f}"
     match = re.fullmatch(r"(-?)0*(\d+?)([.,]0*)?", cell)
     return match[1] + match[2] if match else cell

@@ -1,6 +1,7 @@
 """Arrays and data frames in memory. A frame is read as a file is, with its index as one more place for ids."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -34,22 +35,35 @@ def read_frames(views: Mapping[str, Any], labels: Any, request: Request) -> Samp
     return join(tables, found, request)
 
 
-def pair_frames(views: Sequence[Any], fitted: Sequence[list[str] | None] = ()) -> Samples:
-    """For `fit`, and with the names of the fitted features for `transform`. The rows are in the first view's order."""
-    request = Request(None, need_labels=False, samples=["rows"])
+class _Fitting(Request):
+    """`fit` and `transform` take no options."""
+
+    def option(self, **changes: Any) -> str:
+        return f"pass from_arrays(views, {super().option(**changes)}).views"
+
+
+def pair_frames(views: Sequence[Any], fitted: Samples | None) -> Samples:
+    """For `fit`, and with what it found for `transform`. The rows are in the first view's order."""
     tables = {f"view {index}": _table(f"view {index}", view) for index, view in enumerate(views)}
-    for (name, table), features in zip(tables.items(), fitted, strict=False):
-        if features and table.header:
-            if lacking := [feature for feature in features if feature not in table.header]:
-                raise DataError(f"{name} lacks the columns {some(lacking)}, which the method was fitted on.")
-            tables[name] = replace(table, features=tuple(features))
+    ids = None
+    if fitted:
+        tables = {name: _as_fitted(name, table, fitted) for name, table in tables.items()}
+        ids = [title for title in fitted.id_columns if any(title in table.header for table in tables.values())]
+    request = _Fitting(None, need_labels=False, samples=["rows"], ids=ids or None)
     samples = join(tables, None, request)
     for note in [] if fitted else request.notes:
         warnings.warn(note, stacklevel=2)
     return samples
 
 
+def _as_fitted(name: str, table: Table, fitted: Samples) -> Table:
+    features = fitted.features.get(name, table.header) if table.header else ()
+    if lacking := Counter(features) - Counter(table.header):
+        raise DataError(f"{name} lacks the columns {some(list(lacking))}, which the method was fitted on.")
+    return replace(table, features=tuple(features))
+
+
 def _table(name: str, view: Any) -> Table:
-    return (
-        Table.of_frame(view) if isinstance(view, pd.DataFrame) else Table(matrix(name, view, least_rows=1), bare=True)
-    )
+    if isinstance(view, pd.DataFrame | pd.Series):
+        return Table.of_frame(pd.DataFrame(view))
+    return Table(matrix(name, view, least_rows=1), bare=True)

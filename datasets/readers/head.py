@@ -28,7 +28,7 @@ class Head:
 
 def read_head(rows: list[Row], request: Request, is_labels: bool) -> Head:
     body = _Body(rows)
-    start = 0
+    start = body.comments(request)
     headers: list[Row] = []
     while start < min(len(rows) - 1, MOST_ABOVE) and not body.holds(rows[start], bool(headers), request):
         headers += body.as_header(rows[start])
@@ -69,6 +69,13 @@ class _Body:
         self.numeric = [
             j for j in self.filled if 2 * sum(cell in words for cell in self.columns[j]) < len(self.columns[j])
         ]
+
+    def comments(self, request: Request) -> int:
+        """How many first lines begin with #, if a header follows them. Otherwise the last may be the header."""
+        count = len(list(takewhile(lambda row: row[0].startswith("#"), self.rows[:-1])))
+        if not count or self.holds(self.rows[count], True, request):
+            return 0
+        return count
 
     def holds(self, row: Row, under_a_header: bool, request: Request) -> bool:
         """Whether a row is data."""

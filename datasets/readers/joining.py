@@ -3,6 +3,7 @@
 Folders, frames and annotated files all come through here.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,9 +45,9 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
         with reading(name):
             if turned[name]:
                 table = _turned(name, table, name in best and not best[name].declared, request)
-            ids = [key for key in keys[name] if key.column is not None and _is_ids(key, name, keys)]
+            ids = [key for key in keys[name] if key.column is not None and _is_ids(key, name, keys, request)]
             for key in keys[name]:
-                if key.column == 0 and key not in ids and not key.is_text:
+                if key.column == 0 and key not in ids and key.is_distinct and not key.is_text:
                     request.note(f"{name}: kept column 1 as a feature, though its integers differ (ids=1 drops it)")
             label_columns[name] = {table.title(j): table.cells(j) for j in _label_columns(table, labels, request)}
             frames[name] = _features(name, table, ids, label_columns[name], request)
@@ -63,6 +64,7 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
             for name, frame in frames.items()
             if tables[name].header and isinstance(frame, pd.DataFrame)
         },
+        id_columns=[key.title for key in best.values() if key.title and not key.is_numbering],
         ids=next((key.written[rows[name]] for name, key in best.items() if not key.is_numbering), None),
     )
     if not labels:
@@ -70,8 +72,10 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
     return samples.with_labels(_paired_labels(labels, rows, label_columns, best, samples.ids, request))
 
 
-def _is_ids(key: Key, name: str, keys: dict[str, list[Key]]) -> bool:
-    return key.declared or key.never_a_feature or (key.is_distinct and matching.is_shared(key, name, keys))
+def _is_ids(key: Key, name: str, keys: dict[str, list[Key]], request: Request) -> bool:
+    if key.declared or key.never_a_feature:
+        return True
+    return key.is_distinct and not request.by_position and matching.is_shared(key, name, keys)
 
 
 def _turned(name: str, table: Table, first_row_is_ids: bool, request: Request) -> Table:
@@ -90,29 +94,32 @@ def _turned(name: str, table: Table, first_row_is_ids: bool, request: Request) -
 def _label_columns(table: Table, labels: Labels | None, request: Request) -> list[int]:
     """Those that are asked for or headed as labels."""
     asked = (labels.title if labels else "").casefold()
-    found = headed_as_labels(table)
-    if labels and not labels.presumed and found and _is_bag_of_words(table):
+    found = headed_as_labels(table, request)
+    if labels and not labels.presumed and found and _is_bag_of_words(table, found):
         found = []  # such words are counted like any other. One that restates the labels is dropped later
     return sorted({*found, *(j for j, title in enumerate(table.header) if asked and title.casefold() == asked)})
 
 
-def headed_as_labels(table: Table) -> list[int]:
-    """y1, y2, or a y beside an x, are features."""
+def headed_as_labels(table: Table, request: Request) -> list[int]:
+    """y1, y2, or a y beside an x, are features. So are integers that mostly differ."""
     titles = [] if table.bare else [title.casefold() for title in table.header]
-    named = [j for j, title in enumerate(titles) if LABELS.fullmatch(title) and table.is_whole(j)]
-    return [
-        j
-        for j in named
-        if not (titles[j][0] == "y" and titles[j][-1].isdecimal()) and not (titles[j] == "y" and "x" in titles)
-    ]
+    features = {title.casefold() for title in [*table.features, *(request.keep or ())]}
+
+    def holds_labels(column: int, title: str) -> bool:
+        is_coordinate = re.fullmatch(r"y_?\d+", title) or (title == "y" and "x" in titles)
+        if is_coordinate or title in features or not table.is_whole(column):
+            return False
+        mostly_differ = len(np.unique(table.values[:, column])) > max(table.shape[0] / 2, 5)
+        return "label" in title or not mostly_differ
+
+    return [j for j, title in enumerate(titles) if LABELS.fullmatch(title) and holds_labels(j, title)]
 
 
-def _is_bag_of_words(table: Table) -> bool:
+def _is_bag_of_words(table: Table, headed: list[int]) -> bool:
     """Counts that are mostly 0, also under the words that could head labels."""
     counts = np.nan_to_num(table.values)
-    named = counts[:, headed_as_labels(table)]
-    is_counts = (counts == counts.round()).all() and not set(headed_as_labels(table)) & set(table.words)
-    return bool(is_counts and (counts == 0).mean() > 0.5 and (named == 0).mean() > 0.4)
+    is_counts = (counts == counts.round()).all() and not table.words.keys() & set(headed)
+    return bool(is_counts and (counts == 0).mean() > 0.5 and (counts[:, headed] == 0).mean() > 0.4)
 
 
 def _features(name: str, table: Table, ids: list[Key], labels: dict[str, np.ndarray], request: Request) -> Any:
@@ -120,8 +127,7 @@ def _features(name: str, table: Table, ids: list[Key], labels: dict[str, np.ndar
     if table.bare:
         return table.values
     if table.features:
-        places = {title: column for column, title in enumerate(table.header)}
-        return pd.DataFrame(table.values[:, [places[title] for title in table.features]], columns=table.features)
+        return pd.DataFrame(table.values[:, table.places(table.features)], columns=table.features)
     reasons = {key.column: "ids" for key in ids}
     reasons |= {j: "labels" for j, title in enumerate(table.header) if (title or str(j + 1)) in labels}
     for column in sorted(table.words.keys() - reasons.keys()):

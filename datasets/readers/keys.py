@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmark.datasets.readers.cells import whole
-from benchmark.datasets.readers.names import FEATURES, IDS, LABELS, MEASURE
+from benchmark.datasets.readers.names import FEATURES, IDS, LABELS, MEASURE, ROW_NUMBERS
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.table import Table, as_text
 
@@ -65,12 +65,21 @@ class Key:
     @property
     def is_numbering(self) -> bool:
         """Such names say nothing of the samples."""
-        return self.counts_up and not (self.chosen or self.title.casefold().endswith("id"))
+        says_ids = IDS.fullmatch(self.title) and not ROW_NUMBERS.fullmatch(self.title)
+        return self.counts_up and not (self.chosen or says_ids)
 
     def meets(self, other: "Key") -> bool:
-        """Whether most of the shorter one's names are the other's too."""
+        """Whether the two name the same things. Integers that may be features must agree beyond chance."""
         ours, theirs = self.loosely.unique(), other.loosely.unique()
-        return 2 * int(ours.isin(theirs).sum()) > min(len(ours), len(theirs))
+        shared, fewer = int(ours.isin(theirs).sum()), min(len(ours), len(theirs))
+        if all(key.declared or key.is_text for key in (self, other)):
+            return 2 * shared > fewer
+        both_first = not (self.column or other.column)
+        one_title = bool(self.title) and self.title.casefold() == other.title.casefold()
+        if one_title and not self.title[-1].isdecimal():  # f1 or V1 may head anything
+            return shared > 0 if both_first else 2 * shared > fewer
+        is_likely = both_first or one_title or self.declared or other.declared
+        return is_likely and fewer >= LEAST_ROWS and shared >= 0.8 * fewer
 
 
 def row_keys(table: Table, request: Request) -> list[Key]:
@@ -79,51 +88,54 @@ def row_keys(table: Table, request: Request) -> list[Key]:
     width = table.shape[1]
     if table.bare or width == 1:
         return keys
-    asked = [] if request.by_position else [name.casefold() for name in request.ids or ()]
-    features = set(table.features)
+    asked = set() if request.by_position else {name.casefold() for name in request.ids or ()}
+    features = {title.casefold() for title in [*table.features, *(request.keep or ())]}
     for column in range(width):
         title = table.header[column] if table.header else ""
-        if {title.casefold(), str(column + 1)} & set(asked):
+        if {title.casefold(), str(column + 1)} & asked:
             keys.append(Key(table.cells(column), title, column, chosen=True))
-        elif (LABELS.fullmatch(title) and column) or title in features:
             continue
-        elif (
-            width <= SEARCHED
-            or column in (0, 1, width - 1)
-            or column in table.words
-            or (table.header and IDS.fullmatch(title))
-        ):
-            keys += _as_key(table, column, title)
+        is_outer = width <= SEARCHED or column in (0, 1, width - 1)
+        if is_outer or column in table.words or (title and IDS.fullmatch(title)):
+            is_other = title.casefold() in features or (column and LABELS.fullmatch(title))
+            keys += [] if is_other else _as_key(table, column, title)
+    # Beside its ids, a table's other integers are features.
+    if table.index is not None and keys[0].is_text:
+        return [key for key in keys if key.is_text or key.chosen or key.never_a_feature or key.column is None]
+    if any(key.declared and key.is_distinct and not key.is_numbering for key in keys):
+        return [key for key in keys if key.declared or key.never_a_feature or key.is_text or key.column == 0]
     return keys
 
 
 def _as_key(table: Table, column: int, title: str) -> Iterator[Key]:
-    if not table.is_whole(column):
+    says_id = title.casefold().endswith("id")
+    is_headed = bool(table.header and IDS.fullmatch(title))
+    if not (table.is_whole(column) or (is_headed and says_id)):
         return
     rows = table.shape[0]
     is_text = column in table.words and 2 * table.words[column].sum() > rows
     values = table.text.get(column, table.values[:, column])
     distinct = len(pd.unique(values)) / rows
     is_first = column == 0
-    if table.header and IDS.fullmatch(title):
-        # A bare word, such as `id` or `name`, may also head the counts of that word.
-        declared = is_first or distinct == 1 or (distinct > 0.5 and (is_text or title.casefold().endswith("id")))
-        if declared or is_text or (len(title) > 2 and title.casefold().endswith("id")):
+    if is_headed:
+        # A bare word, such as `id` or `name`, may also head the counts of that word, and NO is a gas.
+        is_counts = (table.values[:, column] == 0).mean() > 0.3 or (title == "NO" and distinct < 1)
+        declared = (is_first and not is_counts) or distinct == 1 or (distinct > 0.5 and (is_text or says_id))
+        if declared or is_text or (says_id and len(title) > 2):
             yield Key(table.cells(column), title, column, declared, never_a_feature=True)
     elif is_text:
         declared = distinct > 0.5 if is_first else distinct == 1 and not MEASURE.fullmatch(values[0])
         yield Key(values, title, column, declared)
-    elif column not in table.words and distinct >= NEARLY_ALL:
+    elif column not in table.words and (distinct >= NEARLY_ALL or (is_first and title[-1:].isalpha())):
         consecutive = is_first and distinct == 1 and np.ptp(table.values[:, column]) == rows - 1 and rows > 3
-        if consecutive or rows >= LEAST_ROWS:
-            yield Key(table.cells(column), title, column, bool(consecutive))
+        yield Key(table.cells(column), title, column, bool(consecutive))
 
 
 def sample_columns(table: Table) -> list[int]:
     """If the samples are in columns, all but those that describe the features."""
     described = {column for column, marks in table.words.items() if 2 * marks.sum() > (table.cells(column) != "").sum()}
     for column, title in enumerate(table.header[:5]):
-        if not table.bare and (IDS.fullmatch(title) or FEATURES.fullmatch(title)):
+        if not table.bare and (IDS.fullmatch(title) or FEATURES.fullmatch(title)) and table.is_whole(column):
             described.add(column)
     return [column for column in range(table.shape[1]) if column not in described]
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-LEAST_ROWS_A_CLASS = 4  # on average. So few can agree by chance
+LEAST_ROWS_A_CLASS = 4  # on average. With fewer, only a column that tells every class apart is beyond chance
 LEAST_EVIDENCE = 8  # rows that do not have the column's commonest value
 
 
 def restating_columns(view: Any, classes: np.ndarray) -> list[int]:
     """Those that are constant within each class and not overall, unless chance explains them all."""
     _, first, sizes = np.unique(classes, return_index=True, return_counts=True)
-    if len(classes) < LEAST_ROWS_A_CLASS * len(first):
+    if len(classes) - len(first) < LEAST_EVIDENCE:
         return []
     view = sparse.csr_array(view) if sparse.issparse(view) else view
     suspects = np.flatnonzero(_differ(view[first], view[first[:1].repeat(len(first))]))
@@ -21,6 +21,8 @@ def restating_columns(view: Any, classes: np.ndarray) -> list[int]:
         suspects = suspects[~_differ(part, view[first][:, suspects][classes[rows]])]
     by_class = view[first][:, suspects]
     by_class = by_class.toarray() if sparse.issparse(by_class) else by_class
+    if len(classes) < LEAST_ROWS_A_CLASS * len(first):
+        return [int(j) for j, column in zip(suspects, by_class.T, strict=True) if len(set(column)) == len(first)]
     commonest = [np.bincount(np.unique(column, return_inverse=True)[1], sizes).max() for column in by_class.T]
     tell_all_apart = len(np.unique(by_class, axis=0)) == len(first) if len(suspects) else False
     if tell_all_apart or any(len(classes) - count >= LEAST_EVIDENCE for count in commonest):

@@ -38,7 +38,7 @@ def is_shared(key: Key, name: str, keys: dict[str, list[Key]]) -> bool:
 
 def _numbers_these(name: str, numbering: Key, other: str, key: Key, request: Request) -> bool:
     """Row numbers are ids where another file lists the same ones."""
-    ours, theirs = set(numbering.ids), set(key.ids)
+    ours, theirs = set(numbering.loosely), set(key.loosely)
     if ours != theirs and (ours < theirs or theirs < ours) and numbering.title != key.title:
         raise DataError(
             f"the row numbers of {name} may or may not be the ids of {other}. If they are: {request.option(ids='1')}. "
@@ -97,6 +97,12 @@ def _rows_of(
         raise DataError(
             f"{first} and {name} share no id: one has {keys[first].written[0]}, and the other {keys[name].written[0]}. "
             f"Spell them alike, or name the right column with ids=NAME.{hint}"
+        )
+    guessed = [key.title for key in (keys[first], keys[name]) if not (key.is_text or key.chosen or key.never_a_feature)]
+    if len(set(guessed) - {""}) == 2:
+        raise DataError(
+            f"{guessed[0]} of {first} and {guessed[1]} of {name} hold the same integers. If they are ids: "
+            f"{request.option(ids=guessed)}\nIf they are features: {request.option(keep=guessed)}"
         )
     # Replicates may share a row of the sheet.
     for file in [name] if is_sheet else [first, name]:

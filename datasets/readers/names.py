@@ -14,12 +14,15 @@ BOOKKEEPING = re.compile(
     r"|(is_?)?(train|test|val).?(idx|ind\w*)?",
     re.IGNORECASE,
 )
+ROW_NUMBERS = re.compile(r"|unnamed: \d+|#|no\.?|nr|idx|index|row(.?(names?|num(ber)?))?", re.IGNORECASE)
 IDS = re.compile(
-    r"|unnamed: \d+|#|no\.?|nr|key|idx|index|row(.?(names?|num(ber)?))?|name|file(.?name)?|path"
-    r"|sample|subject|patient|uuid|barcode|(.*[_ .-]|sample|subject|patient|image|img|doc|user|item|row|cell)?id",
+    rf"{ROW_NUMBERS.pattern}|key|name|file(.?name)?|path|sample|subject|patient|participant|uuid|barcode"
+    r"|(.*[_ .-]|sample|subject|patient|participant|image|img|doc|user|item|row|cell)?id",
     re.IGNORECASE,
 )
-ID_VECTORS = re.compile(r"(.*[_ ]|sample|cell)?(ids?|names?|barcodes?)_?\d*", re.IGNORECASE)
+ID_VECTORS = re.compile(
+    r"(.*[_ ]|sample|cell)?(ids?|names?|barcodes?|samples|subjects|patients|cells)_?\d*", re.IGNORECASE
+)
 FEATURES = re.compile(
     r"(hugo|entrez|ensembl|gene|probe|protein|feature|transcript|symbol|mirna|otu|variable|term)"
     r"s?([_ .-]?(gene)?[_ .-]?(ids?|names?|symbols?))?|id_ref",
@@ -30,7 +33,7 @@ SHEETS = re.compile(
     re.IGNORECASE,
 )
 PROSE = re.compile(
-    r"(read.?me|licen[cs]e|notes?|citation|credits?|description|info|changelog)([\W_].*)?", re.IGNORECASE
+    r"(read.?me|licen[cs]e|notes?|citation|credits?|description|info|changelog)([\W_].*)?\.txt", re.IGNORECASE
 )
 MEASURE = re.compile(r"[<>~$€£]?\s?[-+]?\d[\d.,]*\s?[^\d_]{0,6}")  # 5 kg, 12%, <0.1
 

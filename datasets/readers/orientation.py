@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers.keys import Key, column_key, row_keys, sample_columns
-from benchmark.datasets.readers.names import FEATURES, IDS
+from benchmark.datasets.readers.names import IDS
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.table import Table
 
@@ -57,12 +57,9 @@ def _shared_side(first: Table, sides: dict[str, Sides], request: Request) -> Sid
     if not (rows_fit and columns_fit):
         return columns if columns_fit else rows
     corner = first.header[0] if first.header else ""
-    if FEATURES.fullmatch(corner):
-        return columns
     rows_named, columns_named = (all(named for *_, named in signs(side)) for side in (rows, columns))
-    if (rows_named and not columns_named) or (
-        corner and IDS.fullmatch(corner) and corner.casefold() not in ("id", "name")
-    ):
+    says_samples = corner and IDS.fullmatch(corner) and corner.casefold() not in ("id", "name")
+    if says_samples or (rows_named and not columns_named):
         return rows
     one_header = all(key.ids.equals(columns.keys[0].ids) for _, side in others for key in side.keys if columns.keys)
     if not columns_named or (one_header and not rows.names):

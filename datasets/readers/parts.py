@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers.names import BOOKKEEPING, leaf
 from benchmark.datasets.readers.request import Request
@@ -36,9 +37,8 @@ def parts_of(things: dict[str, Any], request: Request) -> dict[str, dict[str, An
     asks_for_one = any(pattern.search(name) for pattern in PARTS.values() for name in request.views or ())
     if len(in_both) < 2 or asks_for_one:
         return {}
-    if others := [name for name in things if not any(name in names.values() for names in found.values())]:
-        request.note(f"in no part, and ignored: {some(others, 30)}")
-    return {part: {rest: things[name] for rest, name in names.items()} for part, names in found.items()}
+    common = {name: thing for name, thing in things.items() if not any(name in its.values() for its in found.values())}
+    return {part: common | {rest: things[name] for rest, name in names.items()} for part, names in found.items()}
 
 
 def _without(pattern: re.Pattern[str], name: str) -> str:
@@ -49,6 +49,15 @@ def _without(pattern: re.Pattern[str], name: str) -> str:
 
 def _is_index(name: str) -> bool:
     return bool(BOOKKEEPING.fullmatch(leaf(name))) and not re.fullmatch(r"(.*_)?ids?", name, re.IGNORECASE)
+
+
+def _check_one_coding(parts: dict[str, Samples], request: Request) -> None:
+    training, test = (set(class_indices(np.asarray(parts[part].labels))[1]) for part in ("training", "test"))
+    if training - test and test - training:
+        raise DataError(
+            f"only the training part has the class {min(training - test)}, and only the test part "
+            f"{min(test - training)}. Save their labels alike, or if that is so: {request.option(classes='literal')}"
+        )
 
 
 def stacked(parts: dict[str, Samples], request: Request) -> Samples:
@@ -63,6 +72,8 @@ def stacked(parts: dict[str, Samples], request: Request) -> Samples:
                 f"the {part} part differs from the training part in its views, their columns or its labels: they have "
                 f"{layout[0]} and {layouts['training'][0]} features. Save the parts alike."
             )
+    if first.labels is not None and request.classes != "literal":
+        _check_one_coding(parts, request)
     sizes = [f"{part} ({next(iter(samples.views.values())).shape[0]} rows)" for part, samples in parts.items()]
     request.note(f"the parts were stacked: {some(sizes)}")
     views = {name: [samples.views[name] for samples in parts.values()] for name in first.views}

@@ -18,7 +18,7 @@ CHOICES = {
     "classes": ("literal", "caseless"),
     "leaks": ("keep",),
 }
-SEVERAL = ("views", "ids", "samples")  # these take a list, or text with + between its items
+SEVERAL = ("views", "ids", "samples", "keep")  # these take a list, or text with + between its items
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Request:
     labels: str | None = None
     ids: Sequence[str] | None = None  # the columns, by heading or number; or "none"
     samples: Sequence[str] | None = None  # where they lie, for all views or for each
+    keep: Sequence[str] | None = None  # columns that are features, whatever their headings
     header: str | None = None
     decimal: str | None = None
     unmatched: str | None = None

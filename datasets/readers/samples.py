@@ -20,6 +20,7 @@ class Samples:
     labels: np.ndarray | None = None
     ids: np.ndarray | None = None
     features: dict[str, list[str]] = field(default_factory=dict)  # their names, for the views that have them
+    id_columns: list[str] = field(default_factory=list)  # the headings of those that paired the rows
 
     def with_labels(self, labels: np.ndarray | None) -> Self:
         return replace(self, labels=labels)

@@ -1,5 +1,7 @@
 """A file's or a frame's cells, before it is known which are ids, labels or features, and which way round they lie."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -39,8 +41,7 @@ class Table:
             values[:, column] = numbers[codes]
             if is_word.any():
                 words[column] = is_word[codes]
-        shown = decimal if (values[:50] != values[:50].round())[~np.isnan(values[:50])].any() else ""
-        return cls(values, text, words, header, doubtful, decimal=shown)
+        return cls(values, text, words, header, doubtful)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
@@ -53,6 +54,13 @@ class Table:
 
     def title(self, column: int) -> str:
         return (self.header[column] if self.header else "") or str(column + 1)
+
+    def places(self, titles: Sequence[str]) -> list[int]:
+        """The columns with these headings. Of a heading that repeats, each in turn."""
+        columns = defaultdict(list)
+        for column, title in reversed(list(enumerate(self.header))):
+            columns[title].append(column)
+        return [columns[title].pop() for title in titles]
 
     def cells(self, column: int) -> np.ndarray:
         return self.text[column] if column in self.text else as_text(self.values[:, column])

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -28,8 +29,26 @@ MARKS = {"point": ".", "comma": ","}
 Parsed = tuple[np.ndarray, dict[int, Any]]  # the numbers, and the cells of the columns that were read as text
 
 
-class OneColumnOrTwo(DataError):
+class MarkInDoubt(DataError):
+    """A file's numbers do not show its decimal mark."""
+
+    def settled_by(self, marks: list[str]) -> str | None:
+        """The mark, given those that the folder's other files show."""
+        return None
+
+
+class OneColumnOrTwo(MarkInDoubt):
     """Lines such as 3,25."""
+
+    def settled_by(self, marks: list[str]) -> str | None:
+        return marks[0] if len(marks) == 1 else None
+
+
+class AlwaysThreeDecimals(MarkInDoubt):
+    """Every number is like 2.064."""
+
+    def settled_by(self, marks: list[str]) -> str | None:
+        return None if "comma" in marks else "point"
 
 
 def read_table(path: Path, request: Request, is_labels: bool = False) -> Table:
@@ -41,12 +60,13 @@ def read_table(path: Path, request: Request, is_labels: bool = False) -> Table:
         ends, rows = map(list, zip(*_rows(lines, separator), strict=True))
         head = read_head(rows, request, is_labels)
         skipped = ends[head.start - 1] if head.start else 0
-        decimal = _decimal(rows[head.start :], head, separator, request)
+        shown = _decimal(rows[head.start :], head, separator, request)
+        decimal = shown or ("." if separator == "," else MARKS[request.decimal or "point"])
         parsed = _plain_numbers(path, skipped, head, separator) if decimal == "." else None
         values, text = parsed or _any_cells(path, skipped, head, separator, decimal)
     if titles := head.start - bool(head.header):
         request.note(f"{path.name}: {counted(titles, 'line')} above the data taken for a title")
-    return Table.of(values, text, head.header, decimal, head.doubtful).without_blanks()
+    return replace(Table.of(values, text, head.header, decimal, head.doubtful), decimal=shown).without_blanks()
 
 
 @contextmanager
@@ -122,7 +142,7 @@ def _is_one_column(lines: list[str], request: Request, is_labels: bool) -> bool:
 
 
 def _decimal(rows: list[list[str]], head: Head, separator: str, request: Request) -> str:
-    """A mark that cannot stand between thousands is the decimal one."""
+    """A mark that cannot stand between thousands is the decimal one. Empty if the numbers need none."""
     columns = [[row[j] for row in rows[head.doubtful :] if j < len(row)] for j in head.numeric[:200]]
     marked = [cell for column in columns for cell in column if ("," in cell or "." in cell) and is_number(cell)]
     for cell in marked:
@@ -130,12 +150,15 @@ def _decimal(rows: list[list[str]], head: Head, separator: str, request: Request
             return max(",.", key=cell.rfind)
         if cell.count(",") + cell.count(".") > 1:
             return "." if "," in cell else ","
-    # Where semicolons are usual, counts are saved as 684 and 2.064. A column of fixed decimals has no bare integer.
-    counts = separator == ";" and any(len({"." in cell for cell in column}) == 2 for column in columns)
-    doubtful = [cell for cell in marked if counts or "," in cell]
-    if doubtful and not request.decimal:
-        raise DataError(_either_mark(f"the mark in {doubtful[0]} could be for decimals or thousands", request))
-    return MARKS[request.decimal or "point"] if doubtful or (not marked and separator != ",") else "."
+    commas = [cell for cell in marked if "," in cell]
+    if not commas and (separator == "," or not marked):
+        return "." if marked else ""
+    if request.decimal:
+        return MARKS[request.decimal]
+    # Counts are saved as 684 and 2.064. A column of fixed decimals has no bare integer.
+    is_counts = any(len({"." in cell for cell in column if is_number(cell)}) == 2 for column in columns)
+    doubt = MarkInDoubt if commas or is_counts else AlwaysThreeDecimals
+    raise doubt(_either_mark(f"the mark in {(commas or marked)[0]} could be for decimals or thousands", request))
 
 
 def _either_mark(doubt: str, request: Request) -> str:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from benchmark.datasets import DataError, from_arrays
+from benchmark.datasets.readers.files import read_files
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.text import read_table
 
@@ -19,4 +20,4 @@ def test_points_that_may_mark_thousands_are_refused_and_fixed_decimals_are_not(t
         read_table(path, Request(path))
     assert read_table(path, Request(path, decimal="comma")).values[0].tolist() == [2064, 3560]
     path.write_text("0;1\n2.064;3\n1.649;684\n7.000;2\n")
-    assert read_table(path, Request(path)).values[-1].tolist() == [7, 2]
+    assert read_files({"a": path}, ["a"], [], Request(path))["a"].values[-1].tolist() == [7, 2]

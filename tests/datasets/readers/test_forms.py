@@ -109,3 +109,26 @@ def test_a_damaged_file_is_refused(name, tmp_path):
     (tmp_path / name).write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(50))
     with pytest.raises(DataError, match=r"truncated, damaged|reading it needs"):
         load(tmp_path / name)
+
+
+def test_parts_may_share_a_file_of_labels_or_lack_a_class(study):
+    order = np.argsort(study.y, kind="stable")
+    a, b, labels = (frame.iloc[order] for frame in (study.a, study.b, study.labels))
+    views = {"a": None, "b": None, "a_train": a[:25], "a_test": a[25:], "b_train": b[:25], "b_test": b[25:]}
+    assert load(study.save(**views)).digest == study.digest(order)
+    (study.folder / "labels.csv").unlink()
+    onehot = {"labels_train": pd.get_dummies(labels.label[:25]), "labels_test": pd.get_dummies(labels.label)[25:]}
+    onehot["labels_test"] = onehot["labels_test"][["wasp", "bee"]]
+    assert load(study.save(**views, labels=None, **onehot)).digest == study.digest(order)
+
+
+def test_parts_whose_classes_are_numbered_differently_are_refused(study, hints):
+    train = {"X1_train": study.a[:21], "X2_train": study.b[:21], "y_train": study.y[:21]}
+    np.savez(study.folder / "d.npz", **train, X1_test=study.a[21:], X2_test=study.b[21:], y_test=study.y[21:] + 1)
+    (literal,) = hints(study.folder / "d.npz", "only the training part has the class 0")
+    assert literal.class_names == ("0", "1", "2", "3")
+
+
+@pytest.mark.parametrize("name", ["vegetation_index.csv", "description.txt", "citation.csv"])
+def test_a_table_of_measurements_is_a_view_whatever_its_name(name, study):
+    assert load(study.save(b=None, **{name: study.b})).digest == study.digest()

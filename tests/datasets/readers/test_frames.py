@@ -64,3 +64,24 @@ def test_the_ids_and_the_notes_reach_the_output(study, tmp_path_factory):
     page = benchmark.report(out, mlflow=False).read_text("utf-8")
     assert "b: transposed" in page
     assert "b: rows were put in the order of the ids of a" in page
+
+
+@pytest.mark.filterwarnings("ignore:view")
+def test_transform_keeps_the_fitted_ids_and_repeated_names(study):
+    a, b = (view.reset_index(drop=True).assign(mouse=np.arange(30) ** 2) for view in (study.a, study.b))
+    a = a.rename(columns={"f1": "f0"})
+    fitted = benchmark.method("cca").fit([a, b])
+    np.testing.assert_allclose(fitted.transform([a[:5], b[:5][::-1]]), fitted.embedding_[:5], atol=1e-9)
+
+
+def test_a_method_that_was_fitted_on_arrays_takes_every_column_of_a_frame(study):
+    a, b = np.column_stack([np.arange(30), study.a]), study.b.to_numpy()
+    fitted = benchmark.method("cca").fit([a, b])
+    np.testing.assert_allclose(fitted.transform([pd.DataFrame(a), pd.DataFrame(b)]), fitted.embedding_, atol=1e-9)
+
+
+def test_fit_says_how_to_keep_the_shared_rows(study):
+    views = [study.a, study.b[:27]]
+    with pytest.raises(DataError, match=r"from_arrays\(views, unmatched='drop'\)\.views"):
+        benchmark.method("cca").fit(views)
+    assert len(benchmark.method("cca").fit_transform(from_arrays(views, unmatched="drop").views)) == 27

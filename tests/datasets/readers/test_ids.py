@@ -141,3 +141,59 @@ def test_a_first_line_of_numbers_may_be_called_the_header(study):
     with pytest.raises(DataError, match=r"b has 31.*\[header=yes\]"):
         load(folder)
     assert load(f"{folder}[header=yes]").digest == study.digest()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_counts_that_differ_by_chance_are_no_ids(seed):
+    a, b = np.random.default_rng(seed).integers(30, size=(2, 10, 30))
+    frames = [pd.DataFrame(a).add_prefix("f"), pd.DataFrame(b).add_prefix("g")]
+    assert from_arrays(frames).digest == from_arrays([a, b]).digest
+
+
+def test_ranks_under_two_headings_may_be_ids_or_features(study, hints):
+    a, b = study.a.set_axis(pd.Index(range(30, 0, -1), name="maths")), study.b[::-1]
+    folder = study.save(a=a, b=b.set_axis(pd.Index(range(1, 31), name="sport")), labels=None)
+    joined, kept = hints(folder, "hold the same integers", need_labels=False)
+    np.testing.assert_array_equal(joined.views[1], study.b)
+    assert kept.shapes == [(30, 6), (30, 4)]
+
+
+@pytest.mark.parametrize(
+    "ids", [pd.Index(np.arange(30) / 4, name="sample_id"), pd.Index(np.arange(30) ** 2 + 9, name="SEQN")], ids=repr
+)
+def test_numbers_are_ids_under_a_heading_that_says_so_or_that_the_files_share(ids, study):
+    a, b, labels = (frame.set_axis(ids) for frame in (study.a, study.b, study.labels))
+    assert load(study.save(a=a, b=b[::-1], labels=labels[::-1])).digest == study.digest()
+
+
+def test_rs_numbered_header_meets_the_numbers_of_the_labels(study):
+    a, b = (frame.set_axis([f"X{number}" for number in range(1, 31)]).T for frame in (study.a, study.b))
+    labels = study.labels.set_axis(pd.Index(range(1, 31), name="sample")).sample(frac=1, random_state=0)
+    assert load(study.save(a=a, b=b, labels=labels)).digest == study.digest()
+
+
+def test_ids_as_numpy_writes_them_are_whole_numbers(study):
+    ids = pd.Index(np.arange(30) ** 2 + 5000, name="id")
+    folder = study.save(a=study.a.set_axis(ids), b=None, labels=study.labels.set_axis(ids))
+    np.savetxt(folder / "b.txt", np.column_stack([ids, study.b])[::-1])
+    assert load(folder).digest == study.digest()
+
+
+def test_each_array_may_have_a_file_of_ids(study):
+    for name, frame in {"a": study.a, "b": study.b[::-1]}.items():
+        np.save(study.folder / f"{name}.npy", frame)
+        np.save(study.folder / f"{name}_ids.npy", np.array(frame.index, str))
+    dataset = load(study.save(a=None, b=None))
+    assert (dataset.digest, dataset.ids) == (study.digest(), tuple(study.ids))
+
+
+def test_a_feature_called_protein_does_not_turn_its_table(study):
+    a = study.a.rename(columns={"f0": "protein"})
+    assert load(study.save({"index": False}, a=a, b=a**2, labels=None), need_labels=False).shapes == [(30, 5)] * 2
+
+
+def test_points_beside_a_file_of_decimal_commas_may_mark_thousands(study, hints):
+    folder = study.save({"sep": ";", "decimal": ","}, b=None)
+    (folder / "b.csv").write_text("id;n\n" + "".join(f"{name};4.{700 + row}\n" for row, name in enumerate(study.ids)))
+    point, comma = hints(folder, "4.700 could be for decimals or thousands")
+    assert (point.views[1][0, 0], comma.views[1][0, 0]) == (4.7, 4700)

@@ -77,7 +77,7 @@ def test_a_sheet_of_numbers_is_a_view_only_on_request(study, hints):
 
 def test_two_columns_headed_as_labels_need_a_choice(study, hints):
     folder = study.save(labels=None, a=study.a.assign(label=study.y), b=study.b.assign(target=np.arange(30) % 2))
-    first, second = hints(folder, "the label columns disagree")
+    second, first = hints(folder, "the label columns disagree")
     assert (first.digest, len(second.class_names)) == (study.digest(), 2)
 
 
@@ -91,3 +91,26 @@ def test_words_such_as_id_and_class_stay_in_a_bag_of_words(study):
     counts = np.random.default_rng(0).poisson(0.4, (30, 5))
     words = pd.DataFrame(counts, study.ids, ["the", "id", "class", "name", "label"])
     assert load(study.save(a=words)).digest == from_arrays([counts, study.b], study.y).digest
+
+
+def test_a_copy_of_the_labels_is_found_among_small_classes(study):
+    y = np.arange(30) // 2
+    assert from_arrays([study.a.assign(code=y + 1), study.b], y).digest == from_arrays([study.a, study.b], y).digest
+
+
+def test_a_feature_with_the_name_of_labels_may_be_kept(study):
+    folder = study.save(a=study.a.assign(Y=np.arange(30) % 4))
+    assert [load(folder, **options).shapes[0][1] for options in ({}, {"keep": "Y"})] == [5, 6]
+
+
+def test_a_table_with_labels_and_text_may_be_a_sheet_or_a_view(study, hints):
+    a, b = study.a.assign(label=study.y), study.b.assign(label=study.y)
+    without, with_it = hints(study.save(labels=None, a=a, b=b, c=(b * 2).assign(sex="f")), "c gives the labels")
+    assert (without.digest, with_it.view_names) == (study.digest(), ("a", "b", "c"))
+
+
+def test_a_sheets_header_may_follow_lines_of_comments(study):
+    sheet = study.labels.rename(columns={"label": "SUBTYPE"}).assign(AGE=np.arange(30) % 7 + 40)
+    comments = "#Identifier\tSubtype\tAge\n#STRING\tSTRING\tNUMBER\n#1\t1\t1\n"
+    (study.save(labels=None) / "data_clinical.txt").write_text(comments + sheet[::-1].to_csv(sep="\t"))
+    assert load(study.folder, labels="SUBTYPE").digest == study.digest()
