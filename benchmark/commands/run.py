@@ -161,7 +161,9 @@ def _complete(cells: list[Cell], seeds: int | None, options: dict[str, Any], ses
 
 
 def _name_repeated_fits(rows: list[Row]) -> None:
-    for name in dict.fromkeys(f"{row.method} on {row.data.name}" for row in rows if row.repeats_one_fit):
+    """Of a built-in method, the caption says it: DMF-MVC with one layer draws nothing."""
+    repeating = [row for row in rows if row.repeats_one_fit and not row.built_in]
+    for name in dict.fromkeys(f"{row.method} on {row.data.name}" for row in repeating):
         say(
             f"Every seed of {name} gave the same output, so its spread holds no training. If it is random, it fixes "
             "its own seed: take a `random_state` parameter. If it is not, `deterministic = True` fits it once."

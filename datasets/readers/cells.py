@@ -40,6 +40,8 @@ def number(cell: str, decimal: str) -> float | None:
 
 def whole(cell: str) -> str:
     """7, 7.0 and 007 as 7, however many digits there are. Any other text as it is."""
+    if cell[:1] not in "0-" and (cell.isdecimal() or cell[0].isalpha()):  # most are, and need no pattern
+        return cell
     if re.fullmatch(r"-?\d\.\d+e\+\d\d", cell):  # as NumPy writes every number
         cell = f"{Decimal(cell):f}"
     match = re.fullmatch(r"(-?)0*(\d+?)([.,]0*)?", cell)

@@ -1,6 +1,5 @@
 """Which of a table's columns, or its header, offer ids."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +15,7 @@ from benchmark.datasets.readers.table import Table, as_text
 SEARCHED = 50  # columns. In a wider table, only the outer ones and the named ones are looked at
 NEARLY_ALL = 0.95  # of the numbers of a column of ids differ. One may be repeated by mistake
 LEAST_ROWS = 8  # fewer numbers may be another file's by chance
+AS_DOTS = str.maketrans("- _", "...")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +41,25 @@ class Key:
     @cached_property
     def loosely(self) -> pd.Index:
         """Without what R and spreadsheets change: the letter case, dashes and dots, and an X before a digit."""
-        return pd.Index(
-            [re.sub(r"^x(?=\d)", "", re.sub(r"[-. _]", ".", cell.casefold())) for cell in self.ids], dtype=object
-        )
+        dotted = (cell.casefold().translate(AS_DOTS) for cell in self.ids.tolist())
+        return pd.Index([cell.removeprefix("x") if cell[1:2].isdecimal() else cell for cell in dotted], dtype=object)
 
     @cached_property
     def is_distinct(self) -> bool:
-        return self.ids.nunique() >= NEARLY_ALL * len(self.ids)
+        return len(set(self.written)) >= NEARLY_ALL * len(self.written)
 
     @cached_property
     def is_text(self) -> bool:
-        return not self.ids[0].lstrip("-").isdecimal()
+        return not whole(self.written[0]).lstrip("-").isdecimal()
 
     @cached_property
     def counts_up(self) -> bool:
         """As row numbers do, starting again where tables were stacked. R heads unnamed columns V1, V2."""
-        numbers = [cell.lstrip("VX") if self.column is None else cell for cell in self.ids]
-        if numbers[0] not in ("0", "1") or not all(cell.isdecimal() and len(cell) < 12 for cell in numbers):
+        prefix = "VX" if self.column is None else ""
+        if whole(self.written[0]).lstrip(prefix) not in ("0", "1"):
+            return False
+        numbers = [cell.lstrip(prefix) for cell in self.ids]
+        if not all(cell.isdecimal() and len(cell) < 12 for cell in numbers):
             return False
         values = np.array(numbers, int)
         return bool(np.all((np.diff(values) == 1) | (values[1:] == values[0])) and values.max() > values[0])

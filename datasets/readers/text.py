@@ -24,6 +24,7 @@ from benchmark.messages import counted
 
 SAMPLE_CHARACTERS = 2**18
 LEAST_LINES = 12
+MOST_LINES = 2000
 SEPARATORS = "\t;|, "  # of two that fit equally, the earlier is less likely to lie inside a cell
 MARKS = {"point": ".", "comma": ","}
 Parsed = tuple[np.ndarray, dict[int, Any]]  # the numbers, and the cells of the columns that were read as text
@@ -62,7 +63,7 @@ def read_table(path: Path, request: Request, is_labels: bool = False) -> Table:
         skipped = ends[head.start - 1] if head.start else 0
         shown = _decimal(rows[head.start :], head, separator, request)
         decimal = shown or ("." if separator == "," else MARKS[request.decimal or "point"])
-        parsed = _plain_numbers(path, skipped, head, separator) if decimal == "." else None
+        parsed = _plain_numbers(path, skipped, head, separator, decimal) if decimal != separator else None
         values, text = parsed or _any_cells(path, skipped, head, separator, decimal)
     if titles := head.start - bool(head.header):
         request.note(f"{path.name}: {counted(titles, 'line')} above the data taken for a title")
@@ -84,7 +85,7 @@ def _sample(file: IO[str]) -> Iterator[str]:
     for count, line in enumerate(file, 1):
         yield line
         characters += len(line)
-        if count >= LEAST_LINES and characters > SAMPLE_CHARACTERS:
+        if count == MOST_LINES or (count >= LEAST_LINES and characters > SAMPLE_CHARACTERS):
             return
 
 
@@ -166,15 +167,17 @@ def _either_mark(doubt: str, request: Request) -> str:
     return f"{doubt}. Say which is the decimal mark: {options}"
 
 
-def _plain_numbers(path: Path, skipped: int, head: Head, separator: str) -> Parsed | None:
+def _plain_numbers(path: Path, skipped: int, head: Head, separator: str, decimal: str) -> Parsed | None:
     """A table whose numbers are all plain. NumPy reads those exactly in a third of the time that pandas takes."""
     text: dict[int, list[str]] = {column: [] for column in head.as_text}
     keepers: Any = {column: lambda cell, cells=cells: cells.append(cell) or 0 for column, cells in text.items()}
     delimiter = None if separator == " " else separator
+    swapped = str.maketrans(",.", ".,") if decimal == "," else {}  # NumPy knows only decimal points
     with suppress(ValueError), _opened(path, skipped) as file:
-        values = np.loadtxt(file, delimiter=delimiter, converters=keepers, quotechar='"', comments=None, ndmin=2)
+        lines = (line.translate(swapped) for line in file) if swapped else file
+        values = np.loadtxt(lines, delimiter=delimiter, converters=keepers, quotechar='"', comments=None, ndmin=2)
         if values.shape[1] == head.width:
-            return values, {column: [cell.strip().strip('"') for cell in cells] for column, cells in text.items()}
+            return values, {j: [cell.strip(' "').translate(swapped) for cell in cells] for j, cells in text.items()}
     return None
 
 
