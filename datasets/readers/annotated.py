@@ -36,10 +36,26 @@ def read_annotated(path: Path, request: Request) -> Samples:
         raise DataError(f"which of {some(list(matrices), 12)} are views is your choice, such as: {example}")
     if ignored := [name for name in matrices if name not in names]:
         request.note(f"ignored: {some(ignored, 30)}")
-    labels = sheets.of_column(annotations, sheets.label_columns(annotations, request), request)
+    givers = sheets.label_columns(annotations, request)
+    _check_agreement({name: annotations[name] for name in givers}, givers, request)
+    labels = sheets.of_column(annotations, givers, request)
     if not labels and request.need_labels:
         raise sheets.no_labels(annotations, request)
-    return join({name: matrices[name] for name in names}, labels, replace(request, samples=["rows"]))
+    return join(
+        {name: matrices[name] for name in names},
+        labels,
+        replace(request, samples=["rows"], ids=request.ids or ["index"]),
+    )
+
+
+def _check_agreement(tables: dict[str, Table], columns: dict[str, int], request: Request) -> None:
+    """Each modality may have its own column of that name."""
+    labels = [pd.Series(table.cells(columns[name]), table.index) for name, table in tables.items()]
+    labels = [each[each != ""] for each in labels]
+    if request.need_labels and len(labels) > 1 and (pd.concat(labels).groupby(level=0).nunique() > 1).any():
+        names = [f"{name}.{table.title(columns[name])}" for name, table in tables.items()]
+        options = " or ".join(request.option(labels=name) for name in names)
+        raise DataError(f"{some(names)} could each be the labels, and they disagree. Choose: {options}")
 
 
 def view(path: Path) -> Table:

@@ -12,7 +12,7 @@ import pandas as pd
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers import sheets
 from benchmark.datasets.readers.joining import Labels, join
-from benchmark.datasets.readers.keys import Key
+from benchmark.datasets.readers.keys import row_keys
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
 from benchmark.datasets.readers.table import Table
@@ -26,10 +26,10 @@ def read_frames(views: Mapping[str, Any], labels: Any, request: Request) -> Samp
         request = replace(request, labels=labels)
         found = sheets.of_column(tables, sheets.label_columns(tables, request), request)
     elif isinstance(labels, pd.DataFrame):
-        found = sheets.of_file("labels", Table.of_frame(labels), request)
+        found = sheets.of_file("labels", _table("labels", labels), request)
     elif isinstance(labels, pd.Series):
-        table = Table.of_frame(labels.to_frame())
-        found = Labels("labels", table.cells(0), [Key(np.asarray(table.index))])
+        table = _table("labels", labels)
+        found = Labels("labels", table.cells(0), row_keys(table, request))
     else:
         found = None if labels is None else Labels("labels", label_vector("labels", np.asarray(labels)))
     return join(tables, found, request)
@@ -65,5 +65,7 @@ def _as_fitted(name: str, table: Table, fitted: Samples) -> Table:
 
 def _table(name: str, view: Any) -> Table:
     if isinstance(view, pd.DataFrame | pd.Series):
+        if view.empty:
+            raise DataError(f"{name} is empty. Give a row for each sample.")
         return Table.of_frame(pd.DataFrame(view))
     return Table(matrix(name, view, least_rows=1), bare=True)

@@ -94,7 +94,8 @@ class _Body:
         if under_a_header and not row[0] and not any(map(is_number, row)):  # units
             return False
         if under_a_header:
-            return 2 * len(words) <= len(cells) and sum(map(bool, row)) > min(1, len(self.filled) - 1)
+            is_like_the_rest = 2 * len(words) <= len(cells) or self._has_kin(row)
+            return is_like_the_rest and sum(map(bool, row)) > min(1, len(self.filled) - 1)
         return 2 * len(cells) > len(judged) and not any(self._is_lone(row, j) for j in words[:50])
 
     def as_header(self, row: Row) -> list[Row]:
@@ -119,6 +120,15 @@ class _Body:
             return 0
         cells = [rows[0][j] for j in self.numeric]
         return int(request.header == "yes" or bool(_counting(cells)) or self._names_columns(cells))
+
+    def _has_kin(self, row: Row) -> bool:
+        """Whether its first cell is spelt as the later ids are, or other rows repeat one of its words."""
+        first = self.filled[0]
+        pattern = re.sub(r"\d+", "0", row[first])
+        if "0" in pattern and first not in self.numeric and pattern == re.sub(r"\d+", "0", self.columns[first][0]):
+            return True
+        words = [j for j in self.filled[:50] if j < len(row) and row[j] and not is_number(row[j])]
+        return any(not self._is_lone(row, j) for j in words)
 
     def _heads_ids(self, row: Row) -> bool:
         """Whether its first cell is a heading such as `id`, or the blank above the rows' names."""

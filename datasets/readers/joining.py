@@ -13,7 +13,7 @@ import pandas as pd
 from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, reading, some
 from benchmark.datasets.readers import matching
-from benchmark.datasets.readers.keys import Key, sample_columns
+from benchmark.datasets.readers.keys import Key, column_key, sample_columns
 from benchmark.datasets.readers.names import LABELS, MEASURE
 from benchmark.datasets.readers.orientation import Side, in_columns, sides_of
 from benchmark.datasets.readers.request import Request
@@ -47,8 +47,9 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
                 table = _turned(name, table, name in best and not best[name].declared, request)
             ids = [key for key in keys[name] if key.column is not None and _is_ids(key, name, keys, request)]
             for key in keys[name]:
-                if key.column == 0 and key not in ids and key.is_distinct and not key.is_text:
-                    request.note(f"{name}: kept column 1 as a feature, though its integers differ (ids=1 drops it)")
+                is_kept = key.column == 0 and key not in ids and not key.is_text
+                if is_kept and (key.is_distinct or matching.is_shared(key, name, keys)):
+                    request.note(f"{name}: kept column 1 as a feature, though it may be ids (ids=1 drops it)")
             label_columns[name] = {table.title(j): table.cells(j) for j in _label_columns(table, labels, request)}
             frames[name] = _features(name, table, ids, label_columns[name], request)
 
@@ -75,11 +76,19 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
 def _is_ids(key: Key, name: str, keys: dict[str, list[Key]], request: Request) -> bool:
     if key.declared or key.never_a_feature:
         return True
-    return key.is_distinct and not request.by_position and matching.is_shared(key, name, keys)
+    if request.by_position:
+        return False
+    if key.is_distinct:
+        return matching.is_shared(key, name, keys)
+    others = [other for file, own in keys.items() if file != name for other in own]
+    return bool(key.title) and any(other.declared and other.title == key.title for other in others)
 
 
 def _turned(name: str, table: Table, first_row_is_ids: bool, request: Request) -> Table:
     request.note(f"{name}: transposed, as the samples were in columns")
+    if not (first_row_is_ids or table.header or request.header) and 0 in table.words and column_key(table):
+        options = " or ".join(request.option(header=answer) for answer in ("yes", "no"))
+        raise DataError(f"its first line could be the samples' ids or a feature. Say whether it is a header: {options}")
     table = table.under(0) if first_row_is_ids else table
     columns = sample_columns(table)
     for column in set(columns) & set(table.words):

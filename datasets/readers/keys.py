@@ -28,10 +28,13 @@ class Key:
     declared: bool = True  # or else it is ids only if another file has them too
     chosen: bool = False  # by the user
     never_a_feature: bool = False
+    is_index: bool = False  # of a data frame
 
     @property
     def name(self) -> str:
         """As `ids=` takes it."""
+        if self.is_index:
+            return "index"
         return self.title or str((self.column or 0) + 1)
 
     @cached_property
@@ -67,8 +70,11 @@ class Key:
     @property
     def is_numbering(self) -> bool:
         """Such names say nothing of the samples."""
-        says_ids = IDS.fullmatch(self.title) and not ROW_NUMBERS.fullmatch(self.title)
-        return self.counts_up and not (self.chosen or says_ids)
+        return self.counts_up and not (self.chosen or self.is_headed)
+
+    @property
+    def is_headed(self) -> bool:
+        return bool(IDS.fullmatch(self.title) and not ROW_NUMBERS.fullmatch(self.title))
 
     def meets(self, other: "Key") -> bool:
         """Whether the two name the same things. Integers that may be features must agree beyond chance."""
@@ -86,11 +92,11 @@ class Key:
 
 def row_keys(table: Table, request: Request) -> list[Key]:
     """The index and the columns that may hold ids."""
-    keys = [] if table.index is None else [Key(table.index)]
+    asked = set() if request.by_position else {name.casefold() for name in request.ids or ()}
+    keys = [] if table.index is None else [Key(table.index, chosen="index" in asked, is_index=True)]
     width = table.shape[1]
     if table.bare or width == 1:
         return keys
-    asked = set() if request.by_position else {name.casefold() for name in request.ids or ()}
     features = {title.casefold() for title in [*table.features, *(request.keep or ())]}
     for column in range(width):
         title = table.header[column] if table.header else ""
@@ -123,7 +129,8 @@ def _as_key(table: Table, column: int, title: str) -> Iterator[Key]:
         # A bare word, such as `id` or `name`, may also head the counts of that word, and NO is a gas.
         is_counts = (table.values[:, column] == 0).mean() > 0.3 or (title == "NO" and distinct < 1)
         declared = (is_first and not is_counts) or distinct == 1 or (distinct > 0.5 and (is_text or says_id))
-        if declared or is_text or (says_id and len(title) > 2):
+        is_replicates = distinct > 0.1 and not is_counts and title.casefold() in ("subject", "patient", "participant")
+        if declared or is_text or is_replicates or (says_id and len(title) > 2):
             yield Key(table.cells(column), title, column, declared, never_a_feature=True)
     elif is_text:
         declared = distinct > 0.5 if is_first else distinct == 1 and not MEASURE.fullmatch(values[0])
@@ -147,7 +154,7 @@ def column_key(table: Table) -> Key | None:
     columns = sample_columns(table)
     if table.header and columns:
         return Key(np.array(table.header, object)[columns])
-    if table.bare or len(columns) < LEAST_ROWS:
+    if table.bare or len(columns) < (3 if 0 in table.words else LEAST_ROWS):
         return None
     first = table.values[0, columns]
     is_ids = (first == first.round()).all() and len(np.unique(first)) == len(first)

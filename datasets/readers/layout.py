@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -19,9 +20,16 @@ from benchmark.datasets.validation import blank_rows, label_vector, shape_text
 
 
 def interpret(variables: Variables, request: Request) -> Samples:
-    if parts := parts_of(variables, request):
-        return stacked({part: _samples(its_variables, request) for part, its_variables in parts.items()}, request)
-    return _samples(_unstacked(variables, request), request)
+    if not (parts := parts_of(variables, request)):
+        return _samples(_unstacked(variables, request), request)
+    saved = parts.pop("training")
+    read = {"training": _samples(saved, request)}
+    turned = {name: view.shape[0] != saved[name].shape[0] for name, view in read["training"].views.items()}
+    as_training = replace(request, samples=["columns" if each else "rows" for each in turned.values()])
+    for part, its in parts.items():
+        is_square = all(name in its and len(set(its[name].shape)) == 1 for name in turned)
+        read[part] = _samples(its, as_training if is_square and not request.samples else request)
+    return stacked(read, request)
 
 
 def _samples(variables: Variables, request: Request) -> Samples:

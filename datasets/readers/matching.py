@@ -20,15 +20,19 @@ def best_keys(keys: dict[str, list[Key]], request: Request) -> dict[str, Key]:
         raise DataError(f"ids={'+'.join(request.ids)} names no column. Give its heading, its number, or none.")
     best = {}
     for name, own in keys.items():
-        ranks = {key: (key.chosen, not key.is_numbering, is_shared(key, name, keys), key.is_distinct) for key in own}
-        offered = [key for key in own if key.declared or (key.is_distinct and ranks[key][2])]
-        if offered:
-            best[name] = max(offered, key=ranks.__getitem__)
+        shared = [key for key in own if is_shared(key, name, keys)]
+        if offered := [key for key in own if key.declared or (key.is_distinct and key in shared)]:
+            best[name] = max(offered, key=lambda key: _merits(key, key in shared))
     telling = {name: key for name, key in best.items() if not key.is_numbering}
     for name in [name for name in best if name not in telling]:
         if not any(_numbers_these(name, best[name], other, key, request) for other, key in telling.items()):
             del best[name]
     return best
+
+
+def _merits(key: Key, shared: bool) -> tuple[bool, ...]:
+    """The weightiest first. Unnamed integers may be an index that pandas or R left behind."""
+    return key.chosen, not key.is_numbering, shared, key.is_distinct, key.is_text or key.is_headed
 
 
 def is_shared(key: Key, name: str, keys: dict[str, list[Key]]) -> bool:
@@ -39,10 +43,16 @@ def is_shared(key: Key, name: str, keys: dict[str, list[Key]]) -> bool:
 def _numbers_these(name: str, numbering: Key, other: str, key: Key, request: Request) -> bool:
     """Row numbers are ids where another file lists the same ones."""
     ours, theirs = set(numbering.loosely), set(key.loosely)
-    if ours != theirs and (ours < theirs or theirs < ours) and numbering.title != key.title:
+    if numbering.is_index and ours == theirs:
         raise DataError(
-            f"the row numbers of {name} may or may not be the ids of {other}. If they are: {request.option(ids='1')}. "
-            "If not, save the ids with it."
+            f"{name} has a plain index, and {other} the same numbers in another order. To pair the rows by index: "
+            f"{request.option(ids='index')}\nBy position: {request.option(ids='none')}"
+        )
+    is_header = numbering.column is None and not numbering.is_index
+    if (ours < theirs or theirs < ours) and numbering.title != key.title and not (is_header and request.samples):
+        raise DataError(
+            f"the row numbers of {name} may or may not be the ids of {other}. "
+            f"If they are: {request.option(ids=numbering.name)}. If not, save the ids with it."
         )
     return ours <= theirs or theirs <= ours
 
@@ -94,6 +104,8 @@ def _rows_of(
         return np.arange(len(ids[name]))
     if not ids[name].isin(ids[first]).any():
         hint = f" To pair the rows by position: {request.option(ids='none')}" if len(set(lengths.values())) == 1 else ""
+        if request.path and not request.samples and not hint:
+            hint = f" If the samples are in columns: {request.option(samples='columns')}"
         raise DataError(
             f"{first} and {name} share no id: one has {keys[first].written[0]}, and the other {keys[name].written[0]}. "
             f"Spell them alike, or name the right column with ids=NAME.{hint}"

@@ -12,39 +12,47 @@ from benchmark.datasets.readers.names import BOOKKEEPING, leaf
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
 
-# The short forms count only as words of their own, or after one capital, as in Xtr.
-PARTS = {
-    part: re.compile(
-        rf"[-_. ]?(?i:{long})(?![a-z]{{2}})[-_. ]?|(?:^|[-_. ]|(?<=^[A-Z]))(?i:{short})(?![A-Za-z])[-_. ]?"
-    )
-    for part, long, short in [
-        ("training", "train(?:ing)?", "trn?"),
-        ("validation", "valid(?:ation)?", "val|dev"),
-        ("test", "test(?:ing)?", "te|tst?"),
-    ]
+WORDS = {  # the long forms and the short
+    "training": ("train(?:ing)?", "trn?"),
+    "validation": ("valid(?:ation)?", "val|dev"),
+    "test": ("test(?:ing)?", "te|tst?"),
 }
+# A long form may also be as in xtrain or dataTrain, and a short one as in Xtr. Neither is in strain.
+LONG = r"[-_. ]?(?:(?<![A-Za-z])|(?<=^[A-Zxy])|(?=[A-Z]))(?i:{})(?![a-z]{{2}})[-_. ]?"
+SHORT = r"(?:^|[-_. ]|(?<=^[A-Z]))(?i:{})(?![A-Za-z])[-_. ]?"
+PARTS = {part: re.compile(f"{LONG.format(long)}|{SHORT.format(short)}") for part, (long, short) in WORDS.items()}
 
 
 def parts_of(things: dict[str, Any], request: Request) -> dict[str, dict[str, Any]]:
     """By part, its things, named without the part's word. Empty unless two things come in both parts."""
     found: dict[str, dict[str, Any]] = {}
-    for part, pattern in PARTS.items():
-        rests = {_without(pattern, name): name for name in things if pattern.search(name)}
+    for name in things:
+        part, rest = _split(name)
         # Beside the whole, its parts are copies.
-        if kept := {rest: name for rest, name in rests.items() if rest and rest not in things and not _is_index(rest)}:
-            found[part] = kept
-    in_both = found.get("training", {}).keys() & found.get("test", {}).keys()
-    asks_for_one = any(pattern.search(name) for pattern in PARTS.values() for name in request.views or ())
+        if part and rest and rest not in things and not _is_index(rest):
+            found.setdefault(part, {})[rest] = name
+    held_out = found.get("test", {}) | found.get("validation", {})
+    in_both = found.get("training", {}).keys() & held_out.keys()
+    asks_for_one = any(_split(name)[1] in in_both for name in request.views or () if name not in in_both)
     if len(in_both) < 2 or asks_for_one:
         return {}
     common = {name: thing for name, thing in things.items() if not any(name in its.values() for its in found.values())}
-    return {part: common | {rest: things[name] for rest, name in names.items()} for part, names in found.items()}
+    return {
+        part: common | {rest: things[name] for rest, name in names.items()}
+        for part in PARTS
+        if (names := found.get(part))
+    }
 
 
-def _without(pattern: re.Pattern[str], name: str) -> str:
-    before, after = pattern.split(name, 1)
+def _split(name: str) -> tuple[str, str]:
+    """The part, or none, and the rest of the name. Of two such words, the last decides."""
+    matches = [(match.span(), part) for part, pattern in PARTS.items() for match in pattern.finditer(name)]
+    if not matches:
+        return "", name
+    (start, end), part = max(matches)
+    before, after = name[:start], name[end:]
     glue = "" if not (before and after) or after[0] == "{" else "_"
-    return before + glue + after
+    return part, before + glue + after
 
 
 def _is_index(name: str) -> bool:
@@ -52,10 +60,10 @@ def _is_index(name: str) -> bool:
 
 
 def _check_one_coding(parts: dict[str, Samples], request: Request) -> None:
-    training, test = (set(class_indices(np.asarray(parts[part].labels))[1]) for part in ("training", "test"))
+    training, *_, test = (set(class_indices(np.asarray(samples.labels))[1]) for samples in parts.values())
     if training - test and test - training:
         raise DataError(
-            f"only the training part has the class {min(training - test)}, and only the test part "
+            f"only the training part has the class {min(training - test)}, and only the held-out part "
             f"{min(test - training)}. Save their labels alike, or if that is so: {request.option(classes='literal')}"
         )
 

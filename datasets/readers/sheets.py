@@ -61,14 +61,15 @@ def of_file(name: str, table: Table, request: Request) -> Labels:
         columns = [column for column in columns if column]
     if not columns:
         raise DataError("its values all differ, as ids or measurements do. Give classes.")
-    keys = [replace(key, declared=key.declared or key.column == 0) for key in keys if key.column not in columns]
+    keys = [replace(key, declared=key.declared or key.column == 0) for key in keys]
     headed = [column for column in headed_as_labels(table, request) if column in columns]
     if len(columns) > 1 and len(headed) != 1:
-        return Labels(name, _of_columns(name, table, columns, request), keys)
+        others = [key for key in keys if key.column not in columns]
+        return Labels(name, _of_columns(name, table, columns, request), others)
     column = (headed or columns)[0]
-    if others := [table.title(other) for other in columns if other != column]:
-        request.note(f"{name}: the labels are column {table.title(column)}, and not {some(others)}")
-    return Labels(name, table.cells(column), keys)
+    if unused := [table.title(other) for other in columns if other != column]:
+        request.note(f"{name}: the labels are column {table.title(column)}, and not {some(unused)}")
+    return Labels(name, table.cells(column), [key for key in keys if key.column != column])
 
 
 def _of_row(name: str, table: Table) -> Labels:

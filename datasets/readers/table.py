@@ -46,7 +46,8 @@ class Table:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
         table = cls.of(*split_columns(frame), tuple(map(str, frame.columns)), ".")
-        return replace(table, index=np.array([str(name) for name in frame.index], object))
+        names = frame.index.astype(str) if isinstance(frame.index, pd.DatetimeIndex) else frame.index
+        return replace(table, index=np.array([str(name) for name in names], object))
 
     @property
     def shape(self) -> tuple[int, int]:

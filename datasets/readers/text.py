@@ -67,7 +67,10 @@ def read_table(path: Path, request: Request, is_labels: bool = False) -> Table:
         values, text = parsed or _any_cells(path, skipped, head, separator, decimal)
     if titles := head.start - bool(head.header):
         request.note(f"{path.name}: {counted(titles, 'line')} above the data taken for a title")
-    return replace(Table.of(values, text, head.header, decimal, head.doubtful), decimal=shown).without_blanks()
+    table = replace(Table.of(values, text, head.header, decimal, head.doubtful), decimal=shown)
+    if is_labels and head.width == 1 and table.cells(0)[-1]:  # pandas writes a missing label as ""
+        return table
+    return table.without_blanks()
 
 
 @contextmanager
@@ -115,14 +118,22 @@ def _fit(lines: list[str], separator: str) -> float:
     rows = [cells for line in lines for _, cells in _rows([line], separator) if len(cells) > 1]
     if 2 * len(rows) <= len(lines):
         return 0
-    if separator == " " and len({cells[0] for cells in rows}) < len(rows) and not is_number(rows[-1][0]):
-        return 0  # names of two words
+    if separator == " " and _is_phrases(rows):
+        return 0
     numbers = [is_number(cell) for row in rows for cell in row[1:50] if cell]
     share = sum(numbers) / max(len(numbers), 1)
     if separator == " " and share < 0.9:  # any text has spaces
         return 0.5
     # Tabs, semicolons and bars are never part of a number, as a comma or a space may be.
     return (2 if separator in "\t;|" else 1) + share
+
+
+def _is_phrases(rows: list[list[str]]) -> bool:
+    """Whether the spaces lie inside cells, as in `red fox`, `24 h` or `S1,Stage 2`."""
+    firsts = [cells[0] for cells in rows]
+    if re.search(r"[,;|]", firsts[-1]) and not is_number(firsts[-1]):
+        return True
+    return len(set(firsts)) < len(firsts) and sum(map(is_number, rows[-1])) < 2
 
 
 def _is_one_column(lines: list[str], request: Request, is_labels: bool) -> bool:

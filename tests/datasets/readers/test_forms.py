@@ -32,10 +32,10 @@ def test_a_file_that_cannot_be_read_is_not_left_out_in_silence(study, hints):
     assert (dataset.digest, dataset.notes[-1]) == (study.digest(), "ignored: proteins.xlsx")
 
 
-@pytest.mark.parametrize("names", ["{}_train {}_test", "train_{} test_{}", "{}_tr {}_te"])
+@pytest.mark.parametrize("names", ["{}_train {}_test", "train_{} test_{}", "{}_tr {}_te", "{}_train {}_val"])
 @pytest.mark.parametrize("form", ["mat", "folder"])
 def test_training_and_test_parts_are_stacked(names, form, study):
-    whole = {"X1": study.a, "X2": study.b, "labels": study.labels.assign(label=study.y)}
+    whole = {"strain": study.a, "stress": study.b, "labels": study.labels.assign(label=study.y)}
     halves = zip(names.split(), [slice(20), slice(20, None)], strict=True)
     parts = {pattern.format(name): frame[rows] for pattern, rows in halves for name, frame in whole.items()}
     if form == "mat":
@@ -44,7 +44,7 @@ def test_training_and_test_parts_are_stacked(names, form, study):
         path = study.save(a=None, b=None, labels=None, **parts)
     dataset = load(path)
     assert dataset.digest == study.digest()
-    assert "the parts were stacked: training (20 rows), test (10 rows)" in dataset.notes
+    assert any("the parts were stacked: training (20 rows)" in note for note in dataset.notes)
 
 
 def test_a_stack_of_kernels_is_a_view_each(study):
@@ -132,3 +132,21 @@ def test_parts_whose_classes_are_numbered_differently_are_refused(study, hints):
 @pytest.mark.parametrize("name", ["vegetation_index.csv", "description.txt", "citation.csv"])
 def test_a_table_of_measurements_is_a_view_whatever_its_name(name, study):
     assert load(study.save(b=None, **{name: study.b})).digest == study.digest()
+
+
+def test_a_square_part_lies_as_the_training_part_does(study):
+    a, b = study.a.to_numpy(), study.a.to_numpy() ** 2
+    parts = {"train": slice(25), "test": slice(25, None)}
+    whole = {"X1": a, "X2": b, "y": study.y}
+    np.savez(study.folder / "d.npz", **{f"{n}_{p}": x[rows].T for n, x in whole.items() for p, rows in parts.items()})
+    np.testing.assert_array_equal(load(study.folder / "d.npz").views, [a, b])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_modalities_whose_labels_disagree_need_a_choice(study, hints):
+    mudata = pytest.importorskip("mudata")
+    a, b = annotated(study.a, obs={"label": study.y}), annotated(study.b, obs={"label": np.arange(30) % 2})
+    mudata.MuData({"a": a, "b": b}).write(study.folder / "data.h5mu")
+    found = hints(study.folder / "data.h5mu", "could each be the labels")
+    assert study.digest() in [dataset.digest for dataset in found]
+    assert {len(dataset.class_names) for dataset in found} == {2, 3}

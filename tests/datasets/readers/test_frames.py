@@ -85,3 +85,23 @@ def test_fit_says_how_to_keep_the_shared_rows(study):
     with pytest.raises(DataError, match=r"from_arrays\(views, unmatched='drop'\)\.views"):
         benchmark.method("cca").fit(views)
     assert len(benchmark.method("cca").fit_transform(from_arrays(views, unmatched="drop").views)) == 27
+
+
+def test_a_plain_index_beside_a_shuffled_one_needs_saying(study):
+    a, b = study.a.reset_index(drop=True), study.b.reset_index(drop=True)
+    with pytest.raises(DataError, match=r"(?s)ids='index'.*ids='none'"):
+        from_arrays([a, b[::-1]], pd.Series(study.y))
+    assert from_arrays([a, b[::-1]], pd.Series(study.y), ids="index").digest == study.digest()
+    assert from_arrays([a, b.set_axis(b.index[::-1])], study.y, ids="none").digest == study.digest()
+
+
+def test_a_column_of_ids_outranks_a_leftover_index(study):
+    a, b = study.a.reset_index(), study.b[::-1].reset_index()
+    kept = study.ids[3:24]
+    dataset = from_arrays([view[view["sample"].isin(kept)] for view in (a, b)], study.labels)
+    assert dataset.digest == study.digest(slice(3, 24))
+
+
+def test_an_empty_frame_is_refused(study):
+    with pytest.raises(DataError, match="X1 is empty"):
+        from_arrays([study.a[:0], study.b[:0]])

@@ -197,3 +197,18 @@ def test_points_beside_a_file_of_decimal_commas_may_mark_thousands(study, hints)
     (folder / "b.csv").write_text("id;n\n" + "".join(f"{name};4.{700 + row}\n" for row, name in enumerate(study.ids)))
     point, comma = hints(folder, "4.700 could be for decimals or thousands")
     assert (point.views[1][0, 0], comma.views[1][0, 0]) == (4.7, 4700)
+
+
+def test_the_number_of_a_subject_with_replicates_is_no_feature(study):
+    mice = pd.Index(100 + np.arange(30) // 3, name="mouse")
+    frames = {name: getattr(study, name).set_axis(mice) for name in ("a", "b", "labels")}
+    assert load(study.save(**frames)).digest == study.digest()
+
+
+def test_numbers_above_counts_may_be_the_samples_or_a_feature(study, hints):
+    counts = pd.DataFrame(
+        np.random.default_rng(0).poisson(5, (30, 4)), 5000 + np.arange(30) ** 2 % 97 * 100 + range(30)
+    )
+    folder = study.save({"index": False}, b=counts.add_prefix("otu").T.reset_index(names="Taxon"))
+    header, feature = hints(folder, "could be the samples' ids or a feature")
+    assert (header.shapes[1], feature.shapes[1]) == ((30, 4), (30, 5))

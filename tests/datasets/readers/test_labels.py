@@ -114,3 +114,22 @@ def test_a_sheets_header_may_follow_lines_of_comments(study):
     comments = "#Identifier\tSubtype\tAge\n#STRING\tSTRING\tNUMBER\n#1\t1\t1\n"
     (study.save(labels=None) / "data_clinical.txt").write_text(comments + sheet[::-1].to_csv(sep="\t"))
     assert load(study.folder, labels="SUBTYPE").digest == study.digest()
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("names", [["KO 24", "WT 24", "WT 48"], ["1 day", "1 week", "3 day"], ["10", "5", "ctrl"]])
+def test_classes_may_mix_words_and_numbers_and_be_sorted(names, index, study):
+    order = np.argsort(-study.y, kind="stable")
+    frames = {"a": study.a, "b": study.b, "labels": study.labels.assign(label=np.array(names)[study.y])}
+    folder = study.save({"index": index}, **{name: frame.iloc[order] for name, frame in frames.items()})
+    assert load(folder).digest == study.digest(order)
+
+
+def test_a_word_in_a_sheets_first_row_does_not_make_it_the_header(study):
+    assert load(study.save(labels=study.labels.assign(age=[">89", *range(40, 69)]))).digest == study.digest()
+
+
+def test_a_gap_in_a_lone_column_of_labels_is_a_missing_label(study, hints):
+    study.labels.iloc[4] = None
+    (dropped,) = hints(study.save({"index": False}), "missing or NaN in rows 5")
+    assert dropped.digest == study.digest(np.arange(30) != 4)
