@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import typer
 from scipy.io import savemat
@@ -50,6 +51,14 @@ def small(bench, monkeypatch):
     views, labels = blobs()
     savemat("acm.mat", {"PAP": views[0], "feature": views[1], "PLP": np.eye(60), "label": labels})
     savemat("my_data.mat", {"X1": views[0], "X2": views[1], "y": labels})
+    Path("study").mkdir()
+    tables = {
+        "rna": pd.DataFrame(views[0]),
+        "protein": pd.DataFrame(views[1]),
+        "clinical": pd.DataFrame({"subtype": labels}),
+    }
+    for name, table in tables.items():
+        table.to_csv(f"study/{name}.csv")
     bench.run("cca", datasets="handwritten", out="results/local")
     shutil.copytree("results/local", "results/reference")
 
