@@ -102,7 +102,7 @@ def matrix(name: str, view: Any, least_rows: int = 2) -> Any:
         raise DataError(f"view {name} is {view.dtype} of shape {view.shape}. Give real numbers, samples × features.")
     if view.shape[0] < least_rows or view.shape[1] < 1:
         raise DataError(f"view {name} is empty or a single row ({shape_text(view)}). Give a row for each sample.")
-    return view
+    return sparse.csr_array(view) if sparse.issparse(view) else view
 
 
 def _classes(labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:

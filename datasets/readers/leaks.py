@@ -14,7 +14,6 @@ def restating_columns(view: Any, classes: np.ndarray) -> list[int]:
     _, first, sizes = np.unique(classes, return_index=True, return_counts=True)
     if len(classes) - len(first) < LEAST_EVIDENCE:
         return []
-    view = sparse.csr_array(view) if sparse.issparse(view) else view
     suspects = np.flatnonzero(_differ(view[first], view[first[:1].repeat(len(first))]))
     for rows in (np.linspace(0, len(classes) - 1, 64).astype(int), np.arange(len(classes))):  # a few rule out most
         part = view[rows][:, suspects] if len(rows) == 64 else view[:, suspects]

@@ -73,9 +73,10 @@ def _role(name: str, table: Table, request: Request) -> str:
         raise DataError(f"{name} holds only a header, or one line. Save it again, or move it away.")
     if not columns or (is_text and np.isnan(table.values[:, columns]).all()):
         return NO_NUMBERS if len(columns) > 1 and not SHEETS.search(name) else SHEET
-    if len(columns) == 1 and sheets.is_classes(table, columns[0]):
-        return CLASSES
-    return NAMED_SO if SHEETS.search(name) and not table.bare else VIEW
+    is_classes = len(columns) == 1 and sheets.is_classes(table, columns[0])
+    if SHEETS.search(name) and not table.bare:
+        return SHEET if is_classes or table.words.keys() & set(columns) else NAMED_SO
+    return CLASSES if is_classes else VIEW
 
 
 def _role_of_giver(table: Table, labels: int, few_others: bool, one_of_several: bool, request: Request) -> str:
