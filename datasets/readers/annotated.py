@@ -54,7 +54,7 @@ def _check_agreement(tables: dict[str, Table], columns: dict[str, int], request:
     labels = [each[each != ""] for each in labels]
     if request.need_labels and len(labels) > 1 and (pd.concat(labels).groupby(level=0).nunique() > 1).any():
         names = [f"{name}.{table.title(columns[name])}" for name, table in tables.items()]
-        options = " or ".join(request.option(labels=name) for name in names)
+        options = request.either("labels", names)
         raise DataError(f"{some(names)} could each be the labels, and they disagree. Choose: {options}")
 
 

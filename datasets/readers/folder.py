@@ -109,7 +109,7 @@ def _label_files(named: list[str], files: dict[str, Path], request: Request) -> 
     if request.labels:
         return _called(request.labels, files) or [stem for stem in found if stem.lower() not in ALSO_VIEWS]
     if len(found) > 1:
-        choices = " or ".join(request.option(labels=files[stem].name) for stem in found[:3])
+        choices = request.either("labels", [files[stem].name for stem in found[:3]])
         raise DataError(f"{some([files[stem].name for stem in found])} could each be the labels. Choose: {choices}")
     return found
 

@@ -13,7 +13,7 @@ import pandas as pd
 from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, reading, some
 from benchmark.datasets.readers import matching
-from benchmark.datasets.readers.keys import Key, column_key, sample_columns
+from benchmark.datasets.readers.keys import Key, column_key, known_features, sample_columns
 from benchmark.datasets.readers.names import LABELS, MEASURE
 from benchmark.datasets.readers.orientation import Side, in_columns, sides_of
 from benchmark.datasets.readers.request import Request
@@ -80,14 +80,14 @@ def _is_ids(key: Key, name: str, keys: dict[str, list[Key]], request: Request) -
         return False
     if key.is_distinct:
         return matching.is_shared(key, name, keys)
-    others = [other for file, own in keys.items() if file != name for other in own]
+    others = matching.of_other_files(name, keys)
     return bool(key.title) and any(other.declared and other.title == key.title for other in others)
 
 
 def _turned(name: str, table: Table, first_row_is_ids: bool, request: Request) -> Table:
     request.note(f"{name}: transposed, as the samples were in columns")
     if not (first_row_is_ids or table.header or request.header) and 0 in table.words and column_key(table):
-        options = " or ".join(request.option(header=answer) for answer in ("yes", "no"))
+        options = request.either("header")
         raise DataError(f"its first line could be the samples' ids or a feature. Say whether it is a header: {options}")
     table = table.under(0) if first_row_is_ids else table
     columns = sample_columns(table)
@@ -112,7 +112,7 @@ def _label_columns(table: Table, labels: Labels | None, request: Request) -> lis
 def headed_as_labels(table: Table, request: Request) -> list[int]:
     """y1, y2, or a y beside an x, are features. So are integers that mostly differ."""
     titles = [] if table.bare else [title.casefold() for title in table.header]
-    features = {title.casefold() for title in [*table.features, *(request.keep or ())]}
+    features = known_features(table, request)
 
     def holds_labels(column: int, title: str) -> bool:
         is_coordinate = re.fullmatch(r"y_?\d+", title) or (title == "y" and "x" in titles)
@@ -199,7 +199,7 @@ def _paired_labels(
             if labels.presumed and title != labels.title:
                 raise DataError(
                     f"the label columns disagree: {labels.title} in {labels.file}, and {title} in {name}. Choose one: "
-                    f"{request.option(labels=labels.title)} or {request.option(labels=title)}"
+                    f"{request.either('labels', [labels.title, title])}"
                 )
             by_position = not (request.by_position or {name, labels.file} <= best.keys())
             if title == labels.title or (by_position and sorted(np.bincount(ours)) == sorted(np.bincount(theirs))):

@@ -90,6 +90,11 @@ class Key:
         return is_likely and fewer >= LEAST_ROWS and shared >= 0.8 * fewer
 
 
+def known_features(table: Table, request: Request) -> set[str]:
+    """The headings, in lower case, that are neither ids nor labels, whatever they say."""
+    return {title.casefold() for title in [*table.features, *(request.keep or ())]}
+
+
 def row_keys(table: Table, request: Request) -> list[Key]:
     """The index and the columns that may hold ids."""
     asked = set() if request.by_position else {name.casefold() for name in request.ids or ()}
@@ -97,7 +102,7 @@ def row_keys(table: Table, request: Request) -> list[Key]:
     width = table.shape[1]
     if table.bare or width == 1:
         return keys
-    features = {title.casefold() for title in [*table.features, *(request.keep or ())]}
+    features = known_features(table, request)
     for column in range(width):
         title = table.header[column] if table.header else ""
         if {title.casefold(), str(column + 1)} & asked:

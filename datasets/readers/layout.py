@@ -214,7 +214,7 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
     usual = [names for stem, names in groups.items() if VIEWS.fullmatch(leaf(stem))]
     cells = usual or [names for names in groups.values() if names[0].endswith("}")]
     if len(cells) > 1:
-        choices = " or ".join(request.option(views=names) for names in cells[:3])
+        choices = request.either("views", cells[:3])
         raise DataError(f"holds {len(cells)} sets of views. Choose one: {choices}")
     if cells:
         return cells[0]

@@ -14,11 +14,12 @@ def restating_columns(view: Any, classes: np.ndarray) -> list[int]:
     _, first, sizes = np.unique(classes, return_index=True, return_counts=True)
     if len(classes) - len(first) < LEAST_EVIDENCE:
         return []
-    suspects = np.flatnonzero(_differ(view[first], view[first[:1].repeat(len(first))]))
-    for rows in (np.linspace(0, len(classes) - 1, 64).astype(int), np.arange(len(classes))):  # a few rule out most
-        part = view[rows][:, suspects] if len(rows) == 64 else view[:, suspects]
-        suspects = suspects[~_differ(part, view[first][:, suspects][classes[rows]])]
-    by_class = view[first][:, suspects]
+    firsts = view[first]  # a row of each class
+    suspects = np.flatnonzero(_differ(firsts, firsts[np.zeros(len(first), int)]))
+    probe = np.linspace(0, len(classes) - 1, 64).astype(int)  # a few rows rule out most
+    suspects = suspects[~_differ(view[probe][:, suspects], firsts[:, suspects][classes[probe]])]
+    suspects = suspects[~_differ(view[:, suspects], firsts[:, suspects][classes])]
+    by_class = firsts[:, suspects]
     by_class = by_class.toarray() if sparse.issparse(by_class) else by_class
     if len(classes) < LEAST_ROWS_A_CLASS * len(first):
         return [int(j) for j, column in zip(suspects, by_class.T, strict=True) if len(set(column)) == len(first)]

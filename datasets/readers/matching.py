@@ -1,5 +1,6 @@
 """Pairs the rows of several files. Matching is a join on the ids; position serves only where ids cannot disagree."""
 
+from collections.abc import Iterable
 from itertools import combinations, product
 
 import numpy as np
@@ -36,8 +37,11 @@ def _merits(key: Key, shared: bool) -> tuple[bool, ...]:
 
 
 def is_shared(key: Key, name: str, keys: dict[str, list[Key]]) -> bool:
-    others = [other for file, own in keys.items() if file != name for other in own]
-    return any(key.meets(other) for other in others if other.is_distinct == key.is_distinct)
+    return any(key.meets(other) for other in of_other_files(name, keys) if other.is_distinct == key.is_distinct)
+
+
+def of_other_files(name: str, keys: dict[str, list[Key]]) -> list[Key]:
+    return [key for file, own in keys.items() if file != name for key in own]
 
 
 def _numbers_these(name: str, numbering: Key, other: str, key: Key, request: Request) -> bool:
@@ -62,13 +66,7 @@ def pair(lengths: dict[str, int], keys: dict[str, Key], sheet: str | None, reque
     views = [name for name in keys if name != sheet]
     if not views:
         return _by_position(lengths, request)
-    exact = [set(key.ids) for key in keys.values()]
-    loose = all(key.loosely.nunique() == key.ids.nunique() for key in keys.values())
-    if loose := loose and len(set.intersection(*(set(key.loosely) for key in keys.values()))) > len(
-        set.intersection(*exact)
-    ):
-        request.note("ids were matched without regard to letter case, or to dashes, dots and spaces")
-    ids = {name: key.loosely if loose else key.ids for name, key in keys.items()}
+    ids = _comparable(keys, request)
     first = views[0]
     rows = {name: _rows_of(name, first, ids, keys, name == sheet, lengths, request) for name in ids}
     shared = np.all([rows[name] != ABSENT for name in views], axis=0)
@@ -89,6 +87,21 @@ def pair(lengths: dict[str, int], keys: dict[str, Key], sheet: str | None, reque
             )
     unkeyed = {name: length for name, length in lengths.items() if name not in ids}
     return _by_position({first: lengths[first]} | unkeyed, request) | rows
+
+
+def _comparable(keys: dict[str, Key], request: Request) -> dict[str, pd.Index]:
+    """The ids as they are, or loosely if that keeps them apart and matches more."""
+    exact = {name: key.ids for name, key in keys.items()}
+    loose = {name: key.loosely for name, key in keys.items()}
+    keeps_apart = all(loose[name].nunique() == exact[name].nunique() for name in keys)
+    if not keeps_apart or len(_common(loose.values())) <= len(_common(exact.values())):
+        return exact
+    request.note("ids were matched without regard to letter case, or to dashes, dots and spaces")
+    return loose
+
+
+def _common(ids: Iterable[pd.Index]) -> set[str]:
+    return set.intersection(*map(set, ids))
 
 
 def _rows_of(
@@ -127,7 +140,7 @@ def _rows_of(
 
 
 def _overlap_in_part(views: list[str], ids: dict[str, pd.Index], keys: dict[str, Key], request: Request) -> DataError:
-    everywhere = set.intersection(*(set(ids[name]) for name in views))
+    everywhere = _common(ids[name] for name in views)
     strays = {name: list(keys[name].written[~ids[name].isin(everywhere)]) for name in views}
     listing = "; ".join(f"{name} has {some(own, 3)}" for name, own in strays.items() if own)
     return DataError(
@@ -141,8 +154,7 @@ def _by_position(lengths: dict[str, int], request: Request) -> dict[str, np.ndar
         sizes = some([f"{name} has {length}" for name, length in lengths.items()], 12)
         hints = ""
         if request.path and not request.header and np.ptp(list(lengths.values())) == 1:
-            options = " or ".join(request.option(header=answer) for answer in ("yes", "no"))
-            hints = f" If a first line was misjudged, say whether it is a header: {options}"
+            hints = f" If a first line was misjudged, say whether it is a header: {request.either('header')}"
         raise DataError(
             f"unequal lengths: {sizes} rows, without the empty ones. Give every file a row for each sample.{hints}"
         )
@@ -171,5 +183,5 @@ def cross_check(
             if key.is_distinct and key.title:
                 raise DataError(
                     f"the columns {best[name].name} and {key.name} pair the rows of {name} and {other} differently. "
-                    f"Choose: {request.option(ids=best[name].name)} or {request.option(ids=key.name)}"
+                    f"Choose: {request.either('ids', [best[name].name, key.name])}"
                 )

@@ -69,5 +69,5 @@ def _shared_side(first: Table, sides: dict[str, Sides], request: Request) -> Sid
         return rows
     raise DataError(
         f"without labels, the samples could be the rows or the columns of {some(list(sides))}. Say which: "
-        f"{request.option(samples='columns')} or {request.option(samples='rows')}"
+        f"{request.either('samples', ['columns', 'rows'])}"
     )

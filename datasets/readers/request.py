@@ -1,7 +1,7 @@
 """What the user asked of their data, and the notes that collect what was decided for them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,10 @@ class Request:
             return ", ".join(f"{name}={value!r}" for name, value in changes.items())
         texts = {name: value if isinstance(value, str) else "+".join(value) for name, value in chosen.items() if value}
         return shlex.quote(f"{self.path}[{','.join(f'{name}={text}' for name, text in texts.items())}]")
+
+    def either(self, name: str, values: Iterable[Any] | None = None) -> str:
+        """The option with each of these values, or with each that it can take."""
+        return " or ".join(self.option(**{name: value}) for value in (CHOICES[name] if values is None else values))
 
     def in_columns(self, views: Sequence[str]) -> dict[str, bool]:
         """By view, whether the user says that its samples are in columns. Empty if they do not say."""

@@ -99,7 +99,7 @@ def _of_columns(name: str, table: Table, columns: list[int], request: Request) -
 
 def _choice(name: str, table: Table, columns: list[int], request: Request) -> DataError:
     titles = [table.title(column) for column in columns]
-    options = " or ".join(request.option(labels=title) for title in titles[:3])
+    options = request.either("labels", titles[:3])
     return DataError(f"{some(titles, 12)} of {name} could each be the labels. Choose one: {options}")
 
 

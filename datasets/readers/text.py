@@ -174,8 +174,7 @@ def _decimal(rows: list[list[str]], head: Head, separator: str, request: Request
 
 
 def _either_mark(doubt: str, request: Request) -> str:
-    options = " or ".join(request.option(decimal=mark) for mark in MARKS)
-    return f"{doubt}. Say which is the decimal mark: {options}"
+    return f"{doubt}. Say which is the decimal mark: {request.either('decimal')}"
 
 
 def _plain_numbers(path: Path, skipped: int, head: Head, separator: str, decimal: str) -> Parsed | None:
