@@ -5,15 +5,14 @@
 A control that is in neither paper, and the one built-in method that is told the number of classes.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.manifold import spectral_embedding
 from sklearn.neighbors import kneighbors_graph
 
+from benchmark.models.core.laplacian import eigenmap
 from benchmark.models.core.limits import BLOCK_BYTES
 from benchmark.models.core.neighbours import nearest_in_sparse
 from benchmark.models.core.scaling import side_by_side
@@ -40,16 +39,7 @@ class Spectral(Method):
 
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
         graph = self._graph(side_by_side(views))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # a graph in several pieces is ordinary
-            return spectral_embedding(
-                sparse.csr_matrix(graph + graph.T) / 2,
-                n_components=self.n_classes,
-                # ARPACK factorises the Laplacian, and the factors of a large neighbour graph are nearly dense.
-                eigen_solver="arpack" if graph.shape[0] <= 4000 else "lobpcg",
-                drop_first=False,
-                random_state=0,
-            )
+        return eigenmap(sparse.csr_matrix(graph + graph.T) / 2, self.n_classes or 0)
 
     def _graph(self, rows: Any) -> Any:
         n = rows.shape[0]

@@ -15,6 +15,8 @@ _HOMES = {
     "report": "commands.report",
     "figures": "commands.figures",
     "check": "commands.check",
+    "export": "commands.export",
+    "merge": "commands.merge",
     "embed": "commands.embed",
     "method": "commands.embed",
     "check_method": "methods.checks",

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import benchmark
-from benchmark.messages import MethodFailed, UsageError, say
+from benchmark.messages import MethodFailed, UsageError, counted, say
 
 SETTINGS: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
 app = typer.Typer(
@@ -34,6 +34,9 @@ Mlflow = Annotated[bool, Option("--mlflow/--no-mlflow", help="Log to MLFLOW_TRAC
 
 @app.command()
 def run(
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="A file of tables and figures. The options override it.")
+    ] = None,
     suite: Annotated[
         list[str] | None, Option(help="clustering (the default), classification, voc, toy or all. Repeatable.")
     ] = None,
@@ -43,18 +46,25 @@ def run(
     methods: Annotated[
         list[str] | None, Option("--method", help=f"{METHOD} Repeatable. `default` is all of the suite's, as is none.")
     ] = None,
+    metrics: Annotated[
+        list[str] | None, Option("--metric", help="acc, nmi, ari, purity, f, ri, knn20, seconds… Repeatable.")
+    ] = None,
+    layout: Annotated[str | None, Option(metavar="long|wide", help="wide has the datasets across the top.")] = None,
     seeds: Annotated[int | None, Option(help="Default: 30; 1 for voc, and 10 for toy.")] = None,
     tune: Annotated[int | None, Option(metavar="N", help="First sweep each method, with N trials.")] = None,
     recipes: Annotated[
-        str, Option(metavar="tuned|untuned", help="untuned is [recipe=default] for each method that names no recipe.")
-    ] = "tuned",
+        str | None,
+        Option(metavar="tuned|untuned", help="untuned is [recipe=default] for each method that names no recipe."),
+    ] = None,
     refit: Annotated[
         list[str] | None,
         Option(metavar="METHOD", help="Train this method again, and replace its stored fits. Repeatable."),
     ] = None,
     timeout: Timeout = None,
-    out: Out = OUT,
-    data_dir: DataDir = None,
+    out: Annotated[Path | None, Option(help=f"The folder of the results. Default: the study's, or {OUT}.")] = None,
+    data_dir: Annotated[
+        Path | None, Option(help="Where the named datasets lie. Default: the study's, or BENCHMARK_DATA.")
+    ] = None,
     download: Download = False,
     strict: Annotated[bool, Option("--strict", help="A missing dataset is an error.")] = False,
     device: Device = "auto",
@@ -62,7 +72,7 @@ def run(
     scheduler: Scheduler = None,
     mlflow: Mlflow = True,
 ) -> None:
-    """Train, score, and write the tables."""
+    """Train, score, and write the tables, and a study's figures."""
     _finish(benchmark.run(**locals()))
 
 
@@ -145,6 +155,27 @@ def embed(
     """Write a representation of labelled or unlabelled data."""
     rows, columns = benchmark.embed(**locals()).shape
     say(f"Wrote {rows:,} rows of {columns:,} numbers to {to}, in the order of the first view's rows.")
+
+
+@app.command()
+def export(
+    to: Annotated[Path, Option(metavar="FOLDER", help="It gets <dataset>/<method>/seed-<n>.npz, and index.csv.")],
+    out: Out = OUT,
+    datasets: Annotated[list[str] | None, Option("--dataset", help="Only this dataset. Repeatable.")] = None,
+    methods: Annotated[list[str] | None, Option("--method", help="Only this method. Repeatable.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that hold something else.")] = False,
+) -> None:
+    """Write each seed's representation, clusters and ids. Trains nothing."""
+    index = benchmark.export(**locals())
+    say(f"Wrote {counted(len(index), 'file')} under {to}, and listed them in index.csv.")
+    _finish(index)
+
+
+@app.command()
+def merge(other: Annotated[Path, Argument(help="Another folder of results. It is only read.")], out: Out = OUT) -> None:
+    """Add another folder's fits and scores, so that `run` need not compute them."""
+    added = benchmark.merge(**locals())
+    say(f"Added {counted(added['fits'], 'fit')} and {counted(added['scores'], 'score')}. Now `run` makes the tables.")
 
 
 @app.command()

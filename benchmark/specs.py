@@ -34,6 +34,16 @@ def value(text: str) -> Any:
         return text
 
 
+def text_of(given: Any) -> str:
+    """What `value` reads back as the same."""
+    is_word = isinstance(given, str) and re.fullmatch(r"[\w./-]+", given) and value(given) in (given, None)
+    return given if is_word else repr(given)
+
+
+def written(name: str, options: dict[str, str]) -> str:
+    return f"{name}[{','.join(f'{option}={text}' for option, text in options.items())}]" if options else name
+
+
 def slug(text: str) -> str:
     """A file name that is safe everywhere, and that differs for different texts."""
     safe = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:60]

@@ -49,6 +49,10 @@ class Dataset:
         """A hash of the views, the split and the labels."""
         return digest(np.array(self.views_digest), self.labels)
 
+    @cached_property
+    def ids_digest(self) -> str:
+        return digest(np.array(self.ids))[:32] if self.ids else ""
+
 
 def digest(*arrays: View | None) -> str:
     """A hash of the arrays' shapes, types and values."""

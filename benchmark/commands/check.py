@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmark.messages import listed
-from benchmark.records.manifest import runs_in
-from benchmark.studies.suites import SUITES
+from benchmark.records.manifest import Manifest, runs_in
 from benchmark.tables.drops import Finding, compare
 from benchmark.tables.layouts import figure
 
@@ -19,8 +18,9 @@ def check(
 
     `attrs["problems"]` of the result is empty if the check passed.
     """
-    found = compare(runs_in(Path(out).expanduser()), runs_in(Path(against).expanduser()))
-    problems = [_told(each) for each in found if each.status in ("dropped", "missing", "failed")]
+    runs = runs_in(Path(out).expanduser())
+    found = compare(runs, runs_in(Path(against).expanduser()))
+    problems = [_told(each, runs) for each in found if each.status in ("dropped", "missing", "failed")]
     notes = _by_place(found, "no reference", "No reference for the same data and method")
     not_run = _by_place(found, "not run", "Not run")
     if strict:
@@ -46,12 +46,12 @@ def _by_place(found: list[Finding], status: str, heading: str) -> list[str]:
     return [f"{heading}: {place}: {listed(methods)}." for place, methods in places.items()]
 
 
-def _told(finding: Finding) -> str:
+def _told(finding: Finding, runs: dict[str, Manifest]) -> str:
     place = f"{finding.suite}, {finding.method} on {finding.dataset}"
     if finding.status == "failed":
         return f"Missing: {place}: seeds failed."
     if finding.status == "missing":
         return f"Missing: {place}: the run lacks its scores."
-    suite = SUITES[finding.suite]
+    suite = runs[finding.suite].table
     scores = f"{figure(suite, finding.measured)}, against {figure(suite, finding.reference)}"
     return f"Dropped: {place}: {finding.metric} is {scores} (p = {finding.p:.1g})."

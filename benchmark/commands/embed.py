@@ -25,6 +25,7 @@ from benchmark.models.core.scaling import as_dense
 from benchmark.studies.cells import plan
 from benchmark.studies.choices import named_recipe
 from benchmark.studies.selection import Given, Loader
+from benchmark.studies.study import Named
 from benchmark.studies.suites import SUITES
 from benchmark.tables.typesetting import spreadsheet_text
 
@@ -33,7 +34,7 @@ SUITE = SUITES["clustering"]  # a representation is fitted as it is for this tab
 
 def embed(
     dataset: Given,
-    method: str = "ae2nets",
+    method: Any = "ae2nets",
     *,
     to: str | Path | None = None,
     seed: int = 0,
@@ -51,7 +52,7 @@ def embed(
     data = Loader(data_dir, download, need_labels=False).get(dataset)
     with closing(open_executor(device, None, None)) as executor:
         inspector = Inspector(executor, device)
-        cell = plan(inspector.read_spec(method), replace(data, train=None), SUITE)
+        cell = plan(inspector.read_spec(Named(method)), replace(data, train=None), SUITE)
         try:
             needs = inspector.needs(cell.protocol, cell.blueprint, cell.dataset)
             check_memory(cell.blueprint.traits.title, data.views, needs.memory.fitting)
@@ -71,8 +72,10 @@ def _represent(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) -
             check_memory("A dense array", [fit.output], 8 * entries([fit.output]))
     except Exception as error:
         raise MethodFailed(f"{blueprint.name} failed on {dataset.name}: {located(error)}") from error
-    if reason := SUITE.protocol.flaw(fit.output, dataset):
+    if reason := SUITE.protocol.flaw(fit, dataset):
         raise MethodFailed(f"{blueprint.name} failed on {dataset.name}: {reason}")
+    if not fit.output.shape[1]:
+        raise MethodFailed(f"{blueprint.name} gives no representation: keep one as `embedding_`.")
     return as_dense(fit.output)
 
 

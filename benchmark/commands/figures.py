@@ -10,12 +10,13 @@ from benchmark.commands.session import Session, open_session
 from benchmark.datasets import Dataset
 from benchmark.methods.registry import read_spec
 from benchmark.plots import gallery
-from benchmark.plots.tsne import add_maps
+from benchmark.plots.tsne import Wanted, add_maps
 from benchmark.records.manifest import Manifest, Row, latest, load, lock, manifest_path, save
 from benchmark.specs import as_list
 from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import Recipe
 from benchmark.studies.selection import Given, Loader
+from benchmark.studies.study import Exhibit, Named
 from benchmark.studies.suites import SUITES, check_seeds
 
 CLUSTERING = SUITES["clustering"]
@@ -57,11 +58,10 @@ def figures(
         if not named or any(dataset.has_card and dataset.name == "handwritten" for dataset in found):
             digits = _as_tabled(loader.get("handwritten"), known)
             problems += _fit(gallery.LAMBDAS, [_with_lambda(digits, value) for value in LAMBDAS], seeds, session)
-        for row in gallery.examples(out):
-            for dataset in found:
-                add_maps(session.scheduler.store, row, dataset)
+        wanted = [Wanted(row, dataset, views=True) for row in gallery.examples(out) for dataset in found]
+        add_maps(session.scheduler.store, wanted, session.scheduler.map)
         with lock(out):
-            records = [(each.kind, each.data.name, each.path(out)) for each in gallery.draw_all(out)]
+            records = [(each.kind, each.subject, each.path(out)) for each in gallery.draw_all(out)]
         print(*(path for *_, path in records), sep="\n", flush=True)
     frame = pd.DataFrame(records, columns=["kind", "dataset", "path"])
     frame.attrs["problems"] = problems + session.incidents()
@@ -72,7 +72,9 @@ def _datasets(named: list[Given], tabled: list[Row], loader: Loader) -> list[Dat
     """The named ones, or else handwritten and the cards that were run."""
     cards = dict.fromkeys(["handwritten", *(row.data.name for row in tabled if row.data.has_card)])
     suite = replace(CLUSTERING, datasets=list(cards)) if tabled else CLUSTERING
-    return loader.for_suites([suite, TOY] if named else [suite], named, strict=False)[suite.name]
+    asked = list(map(Named, named))
+    exhibits = [Exhibit(each, asked, []) for each in ([suite, TOY] if named else [suite])]
+    return loader.for_exhibits(exhibits, strict=False)[0]
 
 
 def _fit(name: str, cells: list[Cell], seeds: int, session: Session) -> list[str]:

@@ -1,72 +1,123 @@
-"""The last step of `run`: its tables take the place of the earlier ones, and no table is lost."""
+"""The last step of `run`: its tables and figures take the place of the earlier ones, and none is lost."""
 
 from pathlib import Path
 
 from benchmark.commands.session import Session
-from benchmark.messages import UsageError, say
-from benchmark.records.manifest import Manifest, latest, load, lock, manifest_path, save
+from benchmark.messages import UsageError, listed, say
+from benchmark.records.manifest import Manifest, latest, latest_figures, load, lock, save
 from benchmark.records.replaced import Replaced, clash
-from benchmark.tables import comparison, files, layouts, typesetting
+from benchmark.studies.cells import Cell
+from benchmark.studies.study import Study
+from benchmark.tables import comparison, files, layouts, ranks, typesetting
+
+LACKS = {
+    "tsne": "gives no representation. Keep one as `embedding_`",
+    "convergence": "keeps no losses. Keep them as `history_`, a list with one for each iteration",
+}
 
 
-def publish(manifests: list[Manifest], session: Session, places: str) -> None:
-    """`places` are the options that name this run's folders."""
+def publish(manifests: list[Manifest], study: Study, cells: list[Cell], session: Session, places: str) -> list[str]:
+    """`places` are the options that name this run's folders. Returns what its figures could not show."""
     out = session.out
-    for manifest in manifests:
+    replaced = session.replaced
+    for manifest in (manifest for manifest in manifests if manifest.is_table):
         print(typesetting.plain(layouts.table(manifest)), end="\n\n", flush=True)
-        print(comparison.brief(manifest), end="", flush=True)
+        print("" if manifest.form else comparison.brief(manifest), end="", flush=True)
     with lock(out):
-        published = [manifest for manifest in manifests if _make_way(manifest, session.replaced)]
+        published = [manifest for manifest in manifests if _make_way(manifest, replaced)]
         if not published:
-            return
+            return []
         for manifest in published:
-            save(manifest, manifest_path(out, manifest.suite))
-            files.write_tables(out, manifest, layouts.table(manifest))
-        for earlier in latest(out).values():
-            if earlier.suite not in [manifest.suite for manifest in published]:
-                _retire_if_outdated(earlier, published, session.replaced, places)
-        if (session.replaced.folder / "report.html").exists():
+            save(manifest, manifest.path(out))
+            if manifest.is_table:
+                files.write_tables(out, manifest, layouts.table(manifest))
+        for earlier in [*latest(out).values(), *latest_figures(out).values()]:
+            if earlier.path(out) not in [manifest.path(out) for manifest in published]:
+                _retire_if_outdated(earlier, published, study, replaced, places)
+        if (replaced.folder / "report.html").exists():
             (out / "report.html").unlink(missing_ok=True)
-            say("The report is moved there too, and figures/ shows the earlier table until `report` is run.")
+            say("The report is moved there too, and its own figures show the earlier table until `report` is run.")
         current = latest(out).values()
         files.write_scores(out, current)
         if (out / "tables" / "comparison.tex").exists():
             files.write_comparison(out, current)
+        figures = [manifest for manifest in published if not manifest.is_table]
+        return _draw(figures, cells, session) if figures else []
+
+
+def _draw(figures: list[Manifest], cells: list[Cell], session: Session) -> list[str]:
+    from benchmark.plots import gallery, tsne  # Matplotlib is slow to import
+
+    out = session.out
+    datasets = {cell.dataset.digest: cell.dataset for cell in cells}
+    rows = [
+        pair for figure in figures if figure.form and figure.form.kind == "tsne" for pair in gallery.with_views(figure)
+    ]
+    wanted = [tsne.Wanted(row, datasets[row.data.digest], views) for row, views in rows]
+    tsne.add_maps(session.scheduler.store, wanted, session.scheduler.map)
+    pictures = list(gallery.of_studies(out, figures))
+    problems = []
+    for figure, picture in zip(figures, pictures, strict=True):
+        shown = picture.rows if picture.draw else []
+        if absent := [row.title for row in figure.rows if row.scores and row not in shown]:
+            problems.append(f"The figure {figure.name} lacks {listed(absent)}, which {LACKS[picture.kind]}.")
+        if not picture.draw:
+            session.replaced.move(_own_files(out, figure)[:-1])
+        if picture.kind == "ranks" and not picture.draw:
+            say(f"{figure.name} is not drawn: it takes {ranks.FEWEST} methods with scores on {ranks.FEWEST} datasets.")
+    for picture in gallery.draw(out, pictures):
+        print(picture.path(out).with_suffix(".pdf"), flush=True)
+    return problems
 
 
 def _make_way(manifest: Manifest, replaced: Replaced) -> bool:
-    """Keep the suite's earlier table if it differs. Returns whether the new one may take its place."""
-    path = manifest_path(replaced.out, manifest.suite)
+    """Keep the earlier table or figure if it differs. Returns whether the new one may take its place."""
+    path = manifest.path(replaced.out)
     if not path.exists():
         return True
-    if not any(row.scores for row in manifest.rows):
-        say(f"No seed was scored, so the earlier {manifest.suite} table stays as it is.")
+    if manifest.rows and not any(row.scores for row in manifest.rows):
+        say(f"No seed was scored, so the earlier {_called(manifest)} stays as it is.")
         return False
     if not _holds(path, manifest):
-        replaced.keep(_own_files(replaced.out, manifest.suite) + _shared_files(replaced.out))
-        say(f"This replaces the {manifest.suite} table. The earlier one is kept in {replaced.folder}.")
+        replaced.keep(_own_files(replaced.out, manifest) + _shared_files(replaced.out))
+        say(f"This replaces the {_called(manifest)}. The earlier one is kept in {replaced.folder}.")
     return True
 
 
 def _holds(path: Path, manifest: Manifest) -> bool:
     try:
-        return load(path).rows == manifest.rows
+        earlier = load(path)
     except UsageError:  # damaged, or newer
         return False
+    return (earlier.rows, earlier.form) == (manifest.rows, manifest.form)
 
 
-def _retire_if_outdated(earlier: Manifest, published: list[Manifest], replaced: Replaced, places: str) -> None:
-    if reason := clash(earlier, published):
-        own = _own_files(replaced.out, earlier.suite)
-        replaced.keep(own + _shared_files(replaced.out))
-        for path in own:
-            path.unlink(missing_ok=True)
-        say(f"The {earlier.suite} table came from {reason}, so it is moved to {replaced.folder}. To make it again:")
-        say(f"{earlier.command} {places}")
+def _retire_if_outdated(
+    earlier: Manifest, published: list[Manifest], study: Study, replaced: Replaced, places: str
+) -> None:
+    """A paper must not go on showing a file that no command would write now."""
+    form = earlier.form
+    is_the_studys = bool(study.path and form and form.study == study.path.name)
+    if is_the_studys and (earlier.is_table, earlier.name) not in study.declared:
+        told = f"The {_called(earlier)} is no longer in the study, so it is moved to {replaced.folder}."
+    elif reason := clash(earlier, published):
+        told = f"The {_called(earlier)} came from {reason}, so it is moved to {replaced.folder}. To make it again:"
+        told += f"\n{earlier.command} {places}"
+    else:
+        return
+    replaced.keep(_shared_files(replaced.out))
+    replaced.move(_own_files(replaced.out, earlier))
+    say(told)
 
 
-def _own_files(out: Path, suite: str) -> list[Path]:
-    return [*(out / "tables" / f"{suite}.{kind}" for kind in ("tex", "md", "csv")), manifest_path(out, suite)]
+def _called(manifest: Manifest) -> str:
+    return f"{manifest.name} {'table' if manifest.is_table else 'figure'}"
+
+
+def _own_files(out: Path, manifest: Manifest) -> list[Path]:
+    """The manifest is the last."""
+    folder, kinds = ("tables", ["tex", "md", "csv"]) if manifest.is_table else ("figures", ["pdf", "png"])
+    return [*(out / folder / f"{manifest.name}.{kind}" for kind in kinds), manifest.path(out)]
 
 
 def _shared_files(out: Path) -> list[Path]:

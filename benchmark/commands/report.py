@@ -11,11 +11,10 @@ from benchmark.atomic import write_text
 from benchmark.datasets import DataMissing
 from benchmark.messages import say
 from benchmark.plots import gallery
-from benchmark.plots.tsne import add_maps, stored_maps
+from benchmark.plots.tsne import Wanted, add_maps, stored_maps
 from benchmark.records.manifest import Manifest, lock, runs_in
 from benchmark.records.store import Store
 from benchmark.studies.selection import Loader
-from benchmark.studies.suites import SUITES
 from benchmark.tables import comparison, files, layouts, significance
 from benchmark.tracking.tracker import Tracker
 
@@ -50,10 +49,10 @@ def _section(run: Manifest, marks: bool) -> dict[str, Any]:
     papers = significance.papers_rows(run)
     return {
         "run": run,
-        "title": SUITES[run.suite].title,
+        "title": run.name if run.form and run.form.study else run.table.title,
         "table": significance.marked_table(run) if marks else layouts.table(run),
         "leads": significance.table(run),
-        "papers_leads": significance.table(papers) if papers != run else None,
+        "papers_leads": significance.table(papers) if papers != run and not run.table.brief else None,
         "comparison": comparison.table(run),
     }
 
@@ -73,9 +72,9 @@ def _page(out: Path, sections: list[dict[str, Any]], pictures: list[gallery.Pict
 def _add_maps(out: Path, loader: Loader) -> None:
     store = Store(out)
     for row in gallery.examples(out):
-        if row.data.has_card and row.stored_fits(store) and not stored_maps(store, row):
+        if row.data.has_card and row.stored_fits(store) and not stored_maps(store, row, views=True):
             try:
-                add_maps(store, row, loader.get(row.data.name))
+                add_maps(store, [Wanted(row, loader.get(row.data.name), views=True)])
             except DataMissing as missing:
                 say(f"No t-SNE: {missing}")
 

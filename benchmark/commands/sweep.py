@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,12 +12,13 @@ from benchmark.commands.session import open_session
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
 from benchmark.messages import UsageError
 from benchmark.studies.selection import Given, Loader, as_typed
+from benchmark.studies.study import Named
 from benchmark.studies.suites import suite_for
 
 
 def sweep(
     dataset: Given,
-    method: str,
+    method: Any,
     *,
     trials: int = 20,
     seeds: int = 3,
@@ -43,12 +45,12 @@ def sweep(
     if not suite.criterion:
         raise UsageError(f"{suite.title} is not tuned.")
     with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow, timeout) as session:
-        spec = replace(session.scheduler.inspector.read_spec(method, remembered=not refit), refit=refit)
+        spec = replace(session.scheduler.inspector.read_spec(Named(method), refit), refit=refit)
         search = Sweep(spec, data, suite, budget, session.scheduler)
         session.scheduler.vetting.require([search.untuned])
         if not search.searched:
             example = 'search_space = {"size": (2, 50)}'
-            raise UsageError(f"{method} has nothing to search. A class declares it as {example}.")
+            raise UsageError(f"{spec.text} has nothing to search. A class declares it as {example}.")
         run_sweeps([search], session.scheduler)
         path = session.save_sweep(search)
         frame = _trials(search)
@@ -58,7 +60,7 @@ def sweep(
         print(shown.to_string(index=False, na_rep="failed"), flush=True)
         if path:
             words = ["--suite", suite.name, "--dataset", as_typed(dataset), "--out", str(out), "--method", "default"]
-            words += ["--method", f"{specs.parse(method)[0]}[recipe={path}]"]
+            words += ["--method", f"{specs.parse(spec.text)[0]}[recipe={path}]"]
             if data_dir:
                 words += ["--data-dir", str(data_dir)]
             print(f"\nThe best is in {path}. Beside the suite's methods:\npython -m benchmark run {shlex.join(words)}")

@@ -25,6 +25,7 @@ from benchmark.records import inputs
 from benchmark.records.fingerprints import our_code
 from benchmark.records.store import Store
 from benchmark.specs import digest
+from benchmark.studies.study import Named
 
 Answer = TypeVar("Answer")
 
@@ -45,11 +46,14 @@ class Inspector:
         self.limit = timeout + START_UP if timeout else None
         self.sees_gpu = device != "cpu"
         self.run = uuid.uuid4().hex  # a cluster's workers outlive a run
-        self.folder = Path.cwd()
+        self.folder = Path.cwd()  # where users' code runs
         self.found: dict[tuple[Path, str], Blueprint] = {}
 
-    def read_spec(self, text: str, remembered: bool = True) -> MethodSpec:
-        return read_spec(text, lambda file, member: self._read_plugin(plugins.located(file), member, remembered))
+    def read_spec(self, method: Named, anew: bool = False) -> MethodSpec:
+        def read(file: Path, member: str) -> Blueprint:
+            return self._read_plugin(plugins.located(file), member, remembered=not anew)
+
+        return read_spec(method.given, read, method.folder, method.changes)
 
     def tenant(self, blueprint: Blueprint) -> Tenant | None:
         return self._tenant(blueprint.plugin.path, blueprint.name) if blueprint.plugin else None
@@ -99,7 +103,7 @@ class Inspector:
     def _recall(self, path: Path, member: str) -> Blueprint | None:
         for stored in self.store.read("methods", digest(str(path), member)) if self.store else ():
             entry = stored.entry
-            plugin = plugins.Plugin.scan(path, [Path(root) for root in entry["roots"]])
+            plugin = plugins.Plugin.scan(path, [Path(root) for root in entry["roots"]], self.folder)
             if entry["circumstances"] == _circumstances(plugin) and inputs.Verifier(plugin)(entry["read"]):
                 return Blueprint(member, plugin, Traits(**entry["traits"]))
         return None

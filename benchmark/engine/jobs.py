@@ -19,7 +19,7 @@ from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit
 from benchmark.methods.imports import is_users
 from benchmark.models.core.hardware import pick_device
-from benchmark.protocols.protocol import Protocol, Scores
+from benchmark.protocols.protocol import Protocol, Scored
 from benchmark.provenance import environment, processor
 from benchmark.records.fingerprints import fitting_code
 from benchmark.records.inputs import Inputs
@@ -88,7 +88,7 @@ def _fit(
     read = watcher.inputs(blueprint.plugin) if blueprint.plugin else {}
     results: list[Trained | Failure] = []
     for fit in fits:
-        if flaw := protocol.flaw(fit.output, dataset):
+        if flaw := protocol.flaw(fit, dataset):
             results.append(Failure(flaw))
         else:
             provenance = fit.hardware | {"processor": processor(fit.hardware["device"])} | environment()
@@ -96,9 +96,9 @@ def _fit(
     return results
 
 
-def score_job(protocol: Protocol, dataset: Dataset, fits: Sequence[Unscored]) -> list[Scores | Failure]:
+def score_job(protocol: Protocol, dataset: Dataset, fits: Sequence[Unscored]) -> list[Scored | Failure]:
     """A result for each seed of each fit."""
-    results: list[Scores | Failure] = []
+    results: list[Scored | Failure] = []
     with _one_thread():
         for fit in fits:
             try:

@@ -8,7 +8,8 @@ from typing import Any
 from benchmark import specs
 from benchmark.datasets.dataset import digest
 from benchmark.engine.jobs import Trained
-from benchmark.protocols.protocol import Scores
+from benchmark.protocols.metrics import SECONDS
+from benchmark.protocols.protocol import Scored, Scores
 from benchmark.provenance import commit
 from benchmark.records import fingerprints
 from benchmark.records.inputs import Verifier
@@ -61,9 +62,10 @@ class Results:
         arrays: dict[str, Any] = {}
         for seed, each in trained.items():
             entries[seed] = {
-                "digest": digest(each.fit.output)[:32],
+                "digest": digest(each.fit.output, *each.fit.beside.values())[:32],
                 "seconds": round(each.seconds, 4),
                 "details": each.fit.details,
+                "beside": list(each.fit.beside),
                 "method": cell.blueprint.name,
                 "parameters": cell.parameters,
                 "data": {"source": cell.dataset.source, "digest": cell.dataset.views_digest},
@@ -72,14 +74,16 @@ class Results:
             }
             arrays[f"output-{seed}"] = each.fit.output
             arrays[f"history-{seed}"] = each.fit.history
+            arrays |= {f"{name}-{seed}": array for name, array in each.fit.beside.items()}
         for stored in store.write("fits", self.fit_key, entries, **arrays):
             self.fits[stored.seed] = stored
 
-    def add_scores(self, store: Store, scores: dict[int, Scores]) -> None:
-        fits = self._entries(list(scores))
-        entries = {seed: {"fit": fits[seed]["digest"], "scores": scores[seed]} for seed in scores}
-        store.write("scores", self.score_key, entries)
-        self.scores |= scores
+    def add_scores(self, store: Store, scored: dict[int, Scored]) -> None:
+        fits = self._entries(list(scored))
+        entries = {seed: {"fit": fits[seed]["digest"], "scores": each.scores} for seed, each in scored.items()}
+        arrays = {f"clusters-{seed}": each.clusters for seed, each in scored.items() if each.clusters is not None}
+        store.write("scores", self.score_key, entries, **arrays)
+        self.scores |= {seed: each.scores for seed, each in scored.items()}
 
     def row(self, cell: Cell) -> Row:
         """For this cell, or for another that means the same fits under another name or in another table."""
@@ -90,6 +94,10 @@ class Results:
         details = dict(next((entry["details"] for entry in fits.values()), {}))
         Cs = details.pop("Cs", [])
         environments = {specs.digest(entry["provenance"]): entry["provenance"] for entry in fits.values()}
+        shown = {}
+        for seed, entry in fits.items():
+            scores = self.scores[seed] | {SECONDS.name: entry["seconds"]}
+            shown[seed] = {name: value for name, value in scores.items() if suite.shows(name)}
         in_the_paper = not blueprint.plugin and blueprint.name in [specs.parse(row)[0] for row in suite.methods]
         return Row(
             data=Data.of(dataset),
@@ -104,7 +112,7 @@ class Results:
             caveat=blueprint.traits.caveat,
             fit_key=self.fit_key,
             score_key=self.score_key,
-            scores={seed: {k: value for k, value in self.scores[seed].items() if suite.shows(k)} for seed in fits},
+            scores=shown,
             seconds={seed: entry["seconds"] for seed, entry in fits.items()},
             failures=dict(sorted(self.failures.items())),
             provenance=list(environments.values()),
@@ -112,6 +120,8 @@ class Results:
             Cs=Cs,
             outputs={seed: entry["digest"][:12] for seed, entry in fits.items()},
             trials=cell.trials,
+            gives=next((name for entry in fits.values() for name in entry.get("beside", [])), ""),
+            told=any(cell.parameters.get(name) for name in blueprint.traits.class_counts),
             code=fingerprints.method_code(blueprint),
             inputs={specs.digest(path)[:12]: found[0] for path, found in self.inputs().items()},
         )

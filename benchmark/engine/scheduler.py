@@ -89,9 +89,19 @@ class Scheduler:
                 self.incidents.append(f"{path} changed between the fits of {results.cell.name}: repeat the command.")
         return [results.row(cell) for cell, results in cells]
 
+    def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """Other work of ours, spread over the workers while no cell runs."""
+        jobs: list[Future] = []
+        for item in items:
+            while not self.executor.has_room("cpu"):
+                wait([job for job in jobs if not job.done()], 1, FIRST_COMPLETED)
+            jobs.append(self.executor.submit(Call(function, (item,))))
+        return [job.result() for job in jobs]
+
     def _resume(self, results: Results) -> None:
         """Read what the store has, and queue the rest."""
         cell = results.cell
+        self.store.keep_ids(cell.dataset.ids_digest, cell.dataset.ids)
         if not self._is_to_be_replaced(results):
             results.read(self.store)
         missing = [seed for seed in results.fitted_seeds if seed not in results.fits]
@@ -171,7 +181,7 @@ class Scheduler:
         dataset = self.executor.share(specs.digest(data.digest, data.view_names, data.class_names), data)
         if job.scoring:
             groups = groupby(job.seeds, job.results.fit)
-            fits = [Unscored(fit.array("output"), fit.entry["details"], list(seeds)) for fit, seeds in groups if fit]
+            fits = [Unscored(fit.array("output"), fit.details(), list(seeds)) for fit, seeds in groups if fit]
             return Call(score_job, (cell.protocol, dataset, fits))
         tenant = self.inspector.tenant(cell.blueprint)
         blueprint = self.executor.share(specs.digest(job.results.fit_key, tenant), cell.blueprint)

@@ -13,9 +13,10 @@ from benchmark.messages import UsageError, say, unknown
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.recipes import DataFacts, SweepFacts
 from benchmark.methods.registry import MethodSpec
+from benchmark.methods.traits import class_of
 from benchmark.models.estimator import Estimator
 from benchmark.records.manifest import Manifest, Row
-from benchmark.studies.cells import TOLD, Cell, plan
+from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import Recipe, starting_recipe
 from benchmark.studies.selection import as_typed
 from benchmark.studies.suites import MOST_SEEDS, Suite
@@ -103,7 +104,8 @@ class Sweep:
         blueprint = self.spec.blueprint
         chosen = self.search.drawn[best] | blueprint.parameters
         # Defaults too, so that a later change to one does not change the recipe. The data's facts are no part of it.
-        defaults = {name: value for name, value in blueprint.every_parameter.items() if name not in TOLD}
+        facts = [*blueprint.traits.class_counts, "view_names"]
+        defaults = {name: value for name, value in blueprint.every_parameter.items() if name not in facts}
         parameters = {name: value for name, value in defaults.items() if name not in blueprint.traits.opaque} | chosen
         sweep = SweepFacts(
             command=self.command(),
@@ -126,7 +128,7 @@ class Sweep:
 
 
 def search_space(blueprint: Blueprint, recipe: str, view_names: tuple[str, ...]) -> dict[str, Any]:
-    cls = blueprint.cls
+    cls = class_of(blueprint.cls)
     return plain_space(
         cls.space(recipe, view_names) if issubclass(cls, Estimator) else getattr(cls, "search_space", {})
     )

@@ -10,15 +10,16 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
+from benchmark.methods import outputs
+from benchmark.methods.outputs import as_array
 from benchmark.methods.plugins import Surroundings
 from benchmark.methods.seeding import drew_since, seeded
-from benchmark.methods.traits import is_open, named_parameters, signatures, stacks, title_of
-from benchmark.models.core.limits import MOST_MADE_DENSE, check_memory, entries
-from benchmark.models.core.scaling import Scaler, as_dense
+from benchmark.methods.traits import class_counts, class_of, is_open, parameters_of, signatures, stacks, title_of
+from benchmark.models.core.limits import check_memory, entries
+from benchmark.models.core.scaling import Scaler
 from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked
 
 SEED_NAMES = ("random_state", "seed")
@@ -38,6 +39,7 @@ class Adapter:
     _parameters: dict[str, Any]
     instance_: Any
     scalers_: list[Scaler]
+    beside_: dict[str, Any]  # its own `clusters` or its `affinity`, if it is scored by those
 
     def __init__(self, method: Any, surroundings: Surroundings | None = None, /, **parameters: Any) -> None:
         self._method = method
@@ -50,7 +52,7 @@ class Adapter:
         return title_of(self._cls)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {"random_state": None} | self._named() | self._parameters
+        return {"random_state": None} | parameters_of(self._method) | self._parameters
 
     def set_params(self, **parameters: Any) -> Self:
         """`seed` and `random_state` are two names for the seed, unless both are given."""
@@ -78,7 +80,7 @@ class Adapter:
     def fit(self, views: Views, y: Any = None) -> Self:
         """Only a classifier is shown `y`. Any other class is told at most how many classes there are."""
         if not hasattr(self._method, "decision_function"):
-            self.fit_transform(views, y)
+            self._learn(views, y)
             return self
         with self._running(self._seed):
             self.instance_ = self._build(y)
@@ -87,18 +89,23 @@ class Adapter:
 
     @available_if(_offers("fit_transform"))
     def fit_transform(self, views: Views, y: Any = None) -> np.ndarray:
+        self._learn(views, y)
+        return self.embedding_
+
+    @available_if(_offers("fit_predict"))
+    def fit_predict(self, views: Views, y: Any = None) -> np.ndarray:
         with self._running(self._seed):
             self.instance_ = self._build(y)
-            self.embedding_ = as_array(self.instance_.fit_transform(self._fit_inputs(views)))
-        return self.embedding_
+            inputs = self._fit_inputs(views)
+            return outputs.clusters(self.instance_.fit_predict(inputs), inputs[0].shape[0])
 
     @available_if(_offers("transform"))
     def transform(self, views: Views) -> np.ndarray:
-        return self._apply("transform", views)
+        return outputs.representation(self._apply("transform", views), len(views))
 
     @available_if(_offers("decision_function"))
     def decision_function(self, views: Views) -> np.ndarray:
-        return self._apply("decision_function", views)
+        return as_array(self._apply("decision_function", views))
 
     def stack_size(self, shapes: Shapes, device: str) -> int:
         return int(self._unfitted().stack_size(shapes, device)) if stacks(self._cls) else 1
@@ -108,7 +115,7 @@ class Adapter:
         copies = [copy.copy(self).set_params(random_state=seed) for seed in seeds]
         if not stacks(self._cls):
             for each in copies:
-                each.fit_transform(views)
+                each._learn(views)
             return copies
         first = copies[0]
         self._refuse_a_stack(seeds)
@@ -123,11 +130,44 @@ class Adapter:
             each.scalers_ = first.scalers_
             each.features_ = first.features_
             each.embedding_ = as_array(instance.embedding_)
+            each.beside_ = {}
         return copies
+
+    def _learn(self, views: Views, y: Any = None) -> None:
+        """The first of fit_transform, fit_predict and fit that the class has decides how it is scored."""
+        self.beside_ = {}
+        if hasattr(self._method, "fit_transform"):
+            with self._running(self._seed):
+                self.instance_ = self._build(y)
+                found = self.instance_.fit_transform(self._fit_inputs(views))
+        else:
+            self._cluster(views, y)
+            found = getattr(self.instance_, "embedding_", None)
+        if found is not None:
+            self.embedding_ = outputs.representation(found, len(views))
+            outputs.refuse_an_affinity(self.embedding_)
+        elif self.beside_:
+            self.embedding_ = np.empty((next(iter(self.beside_.values())).shape[0], 0))
+        else:
+            raise ValueError("it gave nothing: return a matrix from fit_transform, or set labels_ or affinity_ in fit")
+
+    def _cluster(self, views: Views, y: Any) -> None:
+        if hasattr(self._method, "fit_predict"):
+            self.beside_["clusters"] = self.fit_predict(views, y)
+            return
+        with self._running(self._seed):
+            self.instance_ = self._build(y)
+            inputs = self._fit_inputs(views)
+            self.instance_.fit(inputs)
+            rows = inputs[0].shape[0]
+            if (labels := getattr(self.instance_, "labels_", None)) is not None:
+                self.beside_["clusters"] = outputs.clusters(labels, rows)
+            elif (affinity := getattr(self.instance_, "affinity_", None)) is not None:
+                self.beside_["affinity"] = outputs.affinity(affinity, rows)
 
     @property
     def _cls(self) -> type:
-        return self._method if inspect.isclass(self._method) else type(self._method)
+        return class_of(self._method)
 
     @property
     def _seed(self) -> int | None:
@@ -148,19 +188,11 @@ class Adapter:
         if len(seeds) > 1 and self._cls in _drawing_globally:
             raise RuntimeError(f"{self._cls.__name__} draws from the global generators: fit one seed at a time")
 
-    def _named(self) -> dict[str, Any]:
-        """The parameters that the class names, with their values in the class or the instance."""
-        named = named_parameters(self._cls)
-        if inspect.isclass(self._method):
-            return named
-        held = {name: getattr(self._method, name) for name in (*SEED_NAMES, "scaling") if hasattr(self._method, name)}
-        return {name: getattr(self._method, name, default) for name, default in named.items()} | held
-
     def _build(self, y: Any = None) -> Any:
-        named = self._named()
+        named = parameters_of(self._method)
         given = {name: value for name, value in self._parameters.items() if name != "random_state"}
-        if y is not None and "n_classes" in named:
-            given.setdefault("n_classes", np.shape(y)[1] if np.ndim(y) == 2 else len(np.unique(y)))
+        for name in class_counts(self._cls) if y is not None else ():
+            given.setdefault(name, np.shape(y)[1] if np.ndim(y) == 2 else len(np.unique(y)))
         seed_names = [] if self._seed is None else self._seed_names(named)
         given |= dict.fromkeys(seed_names, self._seed)
         if inspect.isclass(self._method):
@@ -189,7 +221,7 @@ class Adapter:
         else:
             views, self.features_ = checked(views)
             check_memory(self._cls.__name__, views, DENSE_COPIES * 8 * entries(views))
-            own_scaling = "scaling" in self._named()
+            own_scaling = "scaling" in parameters_of(self._method)
             self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
         return self._inputs(views)
 
@@ -199,11 +231,11 @@ class Adapter:
         views = checked(views, self.features_)[0]
         return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
 
-    def _apply(self, name: str, views: Views) -> np.ndarray:
+    def _apply(self, name: str, views: Views) -> Any:
         if "instance_" not in vars(self):
             raise NotFittedError(f"{self._cls.__name__} is not fitted yet")
         with self._running():
-            return as_array(getattr(self.instance_, name)(self._inputs(views)))
+            return getattr(self.instance_, name)(self._inputs(views))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "instance_":
@@ -230,17 +262,6 @@ class Adapter:
 
 def adapted(method: Any) -> Any:
     """A new, unfitted estimator for a class or an instance, ours or a user's."""
-    cls = method if inspect.isclass(method) else type(method)
-    if cls.__module__.startswith("benchmark."):
+    if class_of(method).__module__.startswith("benchmark."):
         return method() if inspect.isclass(method) else copy.deepcopy(method)
     return Adapter(method)
-
-
-def as_array(output: Any) -> Any:
-    """A float array from an array, a list, a data frame, a tensor, or a sparse matrix. A large one stays sparse."""
-    if sparse.issparse(output) and entries([output]) > MOST_MADE_DENSE:
-        return sparse.csr_array(output, dtype=float)
-    if hasattr(output, "detach"):
-        output = output.detach().cpu().float()
-    array = as_dense(output)
-    return array if array.dtype == np.float32 else array.astype(float, casting="same_kind", copy=False)

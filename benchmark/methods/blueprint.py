@@ -28,6 +28,7 @@ class Blueprint:
 
     @property
     def cls(self) -> Any:
+        """The class, or the instance that the user gave."""
         if isinstance(self.home, Plugin):
             return getattr(self.home.module(), self.name)
         return built_in_class(self.home)

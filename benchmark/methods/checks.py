@@ -12,8 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmark.messages import cause, listed
 from benchmark.methods.adapter import adapted
+from benchmark.models.core.laplacian import affinity_map
 from benchmark.models.core.order import shuffled
 
+FITS = ("fit_transform", "fit_predict", "fit")
 ROWS = 150
 CLASSES = 3
 USUAL = (64, 60)  # the views' widths
@@ -28,7 +30,7 @@ def check_method(method: Any) -> None:
     data, with a warning: a third view of 3 features, views of 300 and 200, and rows that are mostly duplicates.
     """
     checker = _Checker(adapted(method))
-    checker.require(checker.embeds or checker.classifies, "has no fit_transform")
+    checker.require(checker.learns, "has no fit_transform, fit_predict or fit")
     checker.usual_data()
     for widths in UNUSUAL:
         with checker.may_refuse():
@@ -47,7 +49,7 @@ class _Checker:
     def __init__(self, template: Any) -> None:
         self.template = template
         self.name = template.title
-        self.embeds = hasattr(template, "fit_transform")
+        self.learns = any(hasattr(getattr(template, "_method", template), name) for name in FITS)
         self.classifies = hasattr(template, "decision_function")
 
     def require(self, holds: Any, fault: str) -> None:
@@ -60,7 +62,7 @@ class _Checker:
             method = clone(self.template).set_params(random_state=0)
             if self.classifies:
                 method.fit(given, np.where(labels[:, None] == np.arange(CLASSES), 1, -1))
-            output = self._apply(method, given) if self.classifies else method.fit_transform(given, labels)
+            output = self._apply(method, given) if self.classifies else _scored(method.fit(given, labels))
         self.require(output.ndim == 2 and len(output) == ROWS, f"returns shape {output.shape} on {_described(views)}")
         self.require(np.isfinite(output).all(), f"returns NaN or infinity on {_described(views)}")
         self.require(all(map(np.array_equal, given, views)), "changes the views that it is given")
@@ -77,7 +79,7 @@ class _Checker:
             restored = pickle.loads(pickle.dumps(fitted))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise AssertionError(f"{self.name} cannot be pickled once fitted: {error}") from error
-        if self.classifies or hasattr(fitted, "transform"):
+        if self.classifies or (hasattr(fitted, "transform") and not getattr(fitted, "beside_", None)):
             with self._naming(views):
                 every = self._apply(fitted, views)
                 few = self._apply(restored, [view[:7] for view in views])
@@ -116,7 +118,7 @@ class _Checker:
         instance = getattr(fitted, "instance_", fitted)
         if hasattr(instance, "get_params"):
             given = self.template.get_params()
-            set_by_us = ("random_state", "seed", "n_classes")
+            set_by_us = ("random_state", "seed", "n_classes", "n_clusters")
             held = {name: value for name, value in instance.get_params(deep=False).items() if name not in set_by_us}
             changed = [name for name, value in held.items() if name in given and repr(value) != repr(given[name])]
             self.require(not changed, f"changes its parameters in fit: {', '.join(changed)}")
@@ -126,6 +128,16 @@ class _Checker:
             return method.transform(views)
         scores = method.decision_function(views)
         return scores[-1] if scores.ndim == 3 else scores
+
+
+def _scored(fitted: Any) -> np.ndarray:
+    """What a table would cluster, as rows."""
+    beside = getattr(fitted, "beside_", {})
+    if "clusters" in beside:
+        return np.eye(beside["clusters"].max() + 1)[beside["clusters"]]
+    if "affinity" in beside:
+        return affinity_map(beside["affinity"], CLASSES)
+    return fitted.embedding_
 
 
 def _described(views: list[np.ndarray]) -> str:

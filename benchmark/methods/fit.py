@@ -6,20 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.methods.adapter import Adapter, as_array
+from benchmark.methods.adapter import Adapter
+from benchmark.methods.outputs import as_array
 from benchmark.models.estimator import Estimator
 from benchmark.models.neural import Neural
 
 
 @dataclass(frozen=True)
 class Fit:
-    output: Any  # what the protocol scores: an array, or a large sparse matrix
+    output: Any  # what the protocol scores: an array, or a large sparse matrix. With `beside`, it may be empty
     history: np.ndarray  # the objective during training; may be empty
     details: dict[str, Any]  # what the method chose or reached
     hardware: dict[str, str]
+    beside: dict[str, Any]  # the method's own `clusters`, or its `affinity`
 
 
 def kept(estimator: Any, output: np.ndarray, **details: Any) -> Fit:
+    beside = getattr(estimator, "beside_", {})
     estimator = _unwrapped(estimator)
     learner = estimator
     if isinstance(estimator, Estimator):
@@ -27,7 +30,9 @@ def kept(estimator: Any, output: np.ndarray, **details: Any) -> Fit:
         learner = _unwrapped(getattr(estimator, "method_", estimator))
     if isinstance(learner, Estimator) and hasattr(learner, "blocks_"):
         details["blocks"] = learner.blocks_
-    return Fit(output, _history(learner), details, _hardware(learner, output))
+    if output.ndim == 2 and output.shape[0] == output.shape[1] and not beside:
+        details["square"] = True  # perhaps an affinity that is not symmetric
+    return Fit(output, _history(learner), details, _hardware(learner, output), beside)
 
 
 def _hardware(learner: Any, output: Any) -> dict[str, str]:

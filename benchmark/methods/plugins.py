@@ -52,7 +52,7 @@ class Plugin:
     def read(cls, path: Path) -> Self:
         """Imports the file into this process."""
         path = located(path)
-        if (loaded := _loader.plugin) and loaded.path == path and loaded == cls.scan(path, loaded.roots):
+        if (loaded := _loader.plugin) and loaded.path == path and loaded == cls.scan(path, loaded.roots, Path.cwd()):
             return cast(Self, loaded)  # loading it again would leave earlier instances without their class
         try:
             _loader.load(path, (_packages(path)[0].parent, path.parent, Path.cwd()))
@@ -61,17 +61,17 @@ class Plugin:
                 raise
             raise UsageError(f"{path.name} cannot be imported: {cause(error)}") from error
         roots = dict.fromkeys(Path(root).resolve() for root in sys.path)  # the file may have added some
-        plugin = cls.scan(path, list(filter(is_users, roots)))
+        plugin = cls.scan(path, list(filter(is_users, roots)), Path.cwd())
         _loader.plugin = plugin
         return plugin
 
     @classmethod
-    def scan(cls, path: Path, roots: Sequence[Path]) -> Self:
+    def scan(cls, path: Path, roots: Sequence[Path], working_folder: Path) -> Self:
         """Runs none of the user's code."""
         starts = [path, *(package / "__init__.py" for package in _packages(path)[:-1])]
         files, built_on = users_imports(starts, roots)
         sources = tuple((file, file.read_bytes()) for file in sorted(files))
-        return cls(path, Path.cwd(), tuple(roots), sources, tuple(sorted(built_on)))
+        return cls(path, working_folder, tuple(roots), sources, tuple(sorted(built_on)))
 
     def module(self) -> ModuleType:
         """From the user's own folder where it still holds these very files, or else from a copy of them."""

@@ -9,8 +9,9 @@ from typing import Any
 from benchmark import specs
 from benchmark.messages import UsageError, unknown
 from benchmark.methods.blueprint import Blueprint, built_in_class
+from benchmark.methods.live import packed
 from benchmark.methods.plugins import Plugin
-from benchmark.methods.traits import traits_of
+from benchmark.methods.traits import class_of, named_parameters, plain, traits_of
 
 BUILT_IN = {
     "featconcat": "baselines.featconcat:FeatConcat",
@@ -39,6 +40,9 @@ class MethodSpec:
     blueprint: Blueprint  # with the parameters that the text gives
     recipe: str | None  # the name or file that the text gives
     refit: bool = False  # its stored fits are not to be used
+    title: str = ""  # the user's own
+    base: "MethodSpec | None" = None  # the method whose tuned recipe this variant of it keeps
+    folder: Path = Path()  # that a recipe's path is relative to
 
 
 def read_plugin(file: Path, member: str) -> Blueprint:
@@ -48,21 +52,57 @@ def read_plugin(file: Path, member: str) -> Blueprint:
     if member not in classes:
         raise unknown("class", member, classes, str(file))
     traits = traits_of(classes[member])
-    if not traits.embeds and not traits.supervised:
-        raise UsageError(f"{file}:{member} needs a method fit_transform(views), which returns a row for each sample.")
-    return Blueprint(member, plugin, traits)
+    return _usable(Blueprint(member, plugin, traits), f"{file}:{member}")
 
 
-def read_spec(text: str, read: Callable[[Path, str], Blueprint] = read_plugin) -> MethodSpec:
-    """`read` finds a class in a user's file. A command passes one that does so in another process."""
-    name, options = specs.parse(text)
+def _usable(blueprint: Blueprint, name: str) -> Blueprint:
+    traits = blueprint.traits
+    if not (traits.embeds or traits.clusters or traits.supervised):
+        raise UsageError(
+            f"{name} needs a method fit_transform(views), which returns a row for each sample; or fit_predict(views); "
+            "or fit(views), which sets labels_ or affinity_."
+        )
+    return blueprint
+
+
+def read_spec(
+    method: Any,
+    read: Callable[[Path, str], Blueprint] = read_plugin,
+    folder: Path = Path(),
+    changes: dict[str, str] | None = None,
+) -> MethodSpec:
+    """A spec, a class or an instance, with any changes to its options.
+
+    `read` finds a class in a user's file. A command passes one that does so in another process.
+    """
+    if isinstance(method, str):
+        name, options = specs.parse(method)
+        blueprint = find(name, lambda file, member: read(folder / file, member))
+        held: dict[str, str] = {}
+    else:
+        blueprint, held = _read_object(method)
+        name = blueprint.name
+        # A number of classes that an instance was given is not replaced by the data's.
+        options = {key: held[key] for key in blueprint.traits.class_counts if held.get(key, "None") != "None"}
+    options |= changes or {}
+    text = method if isinstance(method, str) and not changes else specs.written(name, held | options)
     recipe = options.pop("recipe", None)
-    blueprint = find(name, read)
     given: dict[str, Any] = {}
     for parameter, typed in options.items():
         is_word = typed.lower() == "none" and parameter in blueprint.traits.none_is_a_word
         given[parameter] = "none" if is_word else specs.value(typed)
-    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""))
+    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""), folder=folder)
+
+
+def _read_object(method: Any) -> tuple[Blueprint, dict[str, str]]:
+    """With the text of each parameter in which an instance differs from its class."""
+    cls = class_of(method)
+    if cls.__module__ in ("builtins", "pathlib"):
+        raise UsageError(f"{method!r} is no method: give a spec such as 'cca', a class, or an instance of one.")
+    blueprint = _usable(Blueprint(cls.__name__, packed(method), traits_of(method)), cls.__name__)
+    usual = plain(named_parameters(cls))
+    held = blueprint.every_parameter
+    return blueprint, {name: specs.text_of(value) for name, value in held.items() if value != usual.get(name)}
 
 
 def find(name: str, read: Callable[[Path, str], Blueprint] = read_plugin) -> Blueprint:

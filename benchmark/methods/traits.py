@@ -8,6 +8,8 @@ from typing import Any, get_args
 from benchmark.models.estimator import Estimator
 
 SET_BY_THE_RUN = {"random_state": "--seeds", "seed": "--seeds", "device": "--device"}
+# A class says these of itself for captions and sweeps. They decide no fit.
+DESCRIPTIONS = {"title", "citation", "caveat", "origins", "search_space", "format_1_defaults"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Traits:
     takes_any_parameter: bool  # through **kwargs
     deterministic: bool
     embeds: bool  # it has fit_transform
+    clusters: bool  # it has only fit_predict or fit
+    class_counts: list[str]  # the parameters that are told the number of classes
     inductive: bool  # it has transform
     supervised: bool  # it has decision_function
     recipes: dict[str, dict[str, Any]]
@@ -28,8 +32,10 @@ class Traits:
     format_1_defaults: dict[str, Any]
 
 
-def traits_of(cls: Any) -> Traits:
-    defaults = named_parameters(cls)
+def traits_of(method: Any) -> Traits:
+    """Of a class, or of an instance, whose values are then the defaults."""
+    cls = class_of(method)
+    defaults = parameters_of(method)
     constructors = signatures(cls)
     recipes = getattr(cls, "recipes", None)
     return Traits(
@@ -41,6 +47,8 @@ def traits_of(cls: Any) -> Traits:
         # A subclass may add randomness, so the flag is not inherited. A parameter of that name is cuDNN's switch.
         deterministic=vars(cls).get("deterministic") is True and "deterministic" not in defaults,
         embeds=hasattr(cls, "fit_transform"),
+        clusters=_clusters(cls),
+        class_counts=class_counts(cls),
         inductive=hasattr(cls, "transform"),
         supervised=hasattr(cls, "decision_function"),
         recipes=plain(recipes()) if callable(recipes) else {"default": {}},
@@ -51,9 +59,33 @@ def traits_of(cls: Any) -> Traits:
     )
 
 
+def class_of(method: Any) -> Any:
+    return method if inspect.isclass(method) else type(method)
+
+
+def parameters_of(method: Any) -> dict[str, Any]:
+    """The parameters that the class names, with their values in the class or the instance."""
+    named = named_parameters(class_of(method))
+    if inspect.isclass(method):
+        return named
+    held = {name: getattr(method, name) for name in ("random_state", "seed", "scaling") if hasattr(method, name)}
+    return {name: getattr(method, name, default) for name, default in named.items()} | held
+
+
 def title_of(cls: type) -> str:
     """A subclass does not appear under its parent's name."""
     return str(vars(cls).get("title", cls.__name__))
+
+
+def class_counts(cls: type) -> list[str]:
+    """In a class that gives a representation, `n_clusters` may mean anything, such as its anchors."""
+    names = ["n_classes", "n_clusters"] if _clusters(cls) else ["n_classes"]
+    return [name for name in names if name in named_parameters(cls)]
+
+
+def _clusters(cls: type) -> bool:
+    has_another_use = hasattr(cls, "fit_transform") or hasattr(cls, "decision_function")
+    return not has_another_use and (hasattr(cls, "fit_predict") or hasattr(cls, "fit"))
 
 
 def _is_storable(default: Any, takes_lists: bool) -> bool:

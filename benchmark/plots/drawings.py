@@ -1,53 +1,15 @@
-"""Draws each kind of figure from its rows and arrays."""
+"""Draws the figures that belong to one suite, and a table's scores against time."""
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from benchmark.datasets.toy import toy
-from benchmark.plots.style import GREY, PALETTE, class_style, method_style
+from benchmark.plots.style import GREY, PALETTE, axis_label, method_style, place, short
 from benchmark.protocols.metrics import Metric
 from benchmark.records.manifest import Data, Row
-from benchmark.records.store import Stored
 
-MOST_CLASSES_NAMED, PANELS_A_LINE, CURVE_POINTS = 20, 4, 300
 LEAST_LIKENESS = 0.5  # the correlation from which a component counts as one of the toy's signals
-
-
-def tsne(data: Data, maps: Stored) -> Figure:
-    titles, classes, labels = maps.entry["titles"], maps.entry["classes"], maps.array("labels")
-    lines, columns = -(-len(titles) // PANELS_A_LINE), min(len(titles), PANELS_A_LINE)
-    figure = _figure("t-SNE", data, 2.5 * columns + 1, 2.5 * lines + 0.4)
-    for index, (title, points) in enumerate(zip(titles, maps.array("points"), strict=True)):
-        axes, dots = figure.add_subplot(lines, columns, index + 1, title=title, xticks=[], yticks=[]), []
-        axes.spines[:].set(visible=True, color=GREY)
-        for label in range(len(classes)):
-            colour, marker = class_style(label)
-            size = np.clip(110 / np.sqrt(len(points)), 2.2, 3.5)
-            dots += axes.plot(*points[labels == label].T, marker, color=colour, ms=size, mew=0, rasterized=True)
-    if len(classes) <= MOST_CLASSES_NAMED:
-        figure.legend(dots, classes, loc="outside right center", markerscale=2, ncols=1 + (len(classes) > 10))
-    return figure
-
-
-def sensitivity(rows: list[Row]) -> Figure:
-    figure = _figure(f"{rows[0].title.partition(' [')[0]} against λ", rows[0].data)
-    colour, marker = method_style(rows[0])
-    weights = [row.parameters["lam"] for row in rows]
-    means, spreads = np.transpose([row.summary("nmi") for row in rows])
-    axes = figure.add_subplot(xlabel="λ", ylabel=f"NMI (%), n = {len(rows[0].scores)}", xticks=weights)
-    axes.errorbar(weights, means, np.nan_to_num(spreads), color=colour, marker=marker, capsize=3)
-    return figure
-
-
-def convergence(row: Row, history: np.ndarray) -> Figure:
-    figure = _figure(row.title, row.data)
-    count = min(len(history), CURVE_POINTS)
-    axes = figure.add_subplot(xlabel="Iterations (batches)", ylabel="Objective")
-    steps, values = ([part.mean() for part in np.array_split(x, count)] for x in (np.arange(len(history)) + 1, history))
-    axes.plot(steps, values, color=method_style(row)[0])
-    axes.set_ylim(bottom=0)
-    return figure
 
 
 def signals(outputs: list[tuple[Row, np.ndarray]]) -> Figure:
@@ -93,11 +55,9 @@ def trials(rows: list[Row], metric: Metric) -> Figure:
 
 def cost(rows: list[Row], metric: Metric) -> Figure:
     figure = _figure("Score against time", rows[0].data, 5.6)
-    label = metric.label or metric.heading
-    heading = label[0].upper() + label[1:] + (" (%)" if metric.percent else "")
     seen: list[str] = []
     dots = []
-    axes = figure.add_subplot(xlabel="Training time (seconds a seed)", ylabel=heading, xscale="log")
+    axes = figure.add_subplot(xlabel="Training time (seconds a seed)", ylabel=axis_label(metric), xscale="log")
     times = [max(float(np.mean(list(row.seconds.values()))), 1e-4) for row in rows]
     for row, seconds in zip(rows, times, strict=True):
         (colour, marker), (mean, spread) = method_style(row), row.summary(metric.name)
@@ -108,18 +68,12 @@ def cost(rows: list[Row], metric: Metric) -> Figure:
     axes.set_xlim(10 ** np.floor(np.log10(min(times) / 1.2)), 10 ** np.ceil(np.log10(max(times) * 1.2)))
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     figure.legend(
-        dots, [_short(row.title) + (" (tuned)" if row.trials else "") for row in rows], loc="outside right center"
+        dots, [short(row.title) + (" (tuned)" if row.trials else "") for row in rows], loc="outside right center"
     )
     return figure
 
 
 def _figure(subject: str, data: Data, width: float = 4.2, height: float = 3) -> Figure:
     figure = Figure((width, height))
-    title = _short(data.title)
-    place = f"{title} (rebuilt features)" if data.rebuilt else title
-    figure.suptitle(f"{_short(subject)}: {place}", fontsize=10, wrap=True)
+    figure.suptitle(f"{short(subject)}: {place(data)}", fontsize=10, wrap=True)
     return figure
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}"

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmark.atomic import atomically
-from benchmark.records.manifest import Row
+from benchmark.protocols.metrics import Metric
+from benchmark.records.manifest import Data, Row
 from benchmark.specs import digest
 
 # Okabe and Ito's palette for colour-blind readers, with a wine red in place of its yellow, which fades on white.
@@ -18,6 +19,7 @@ PALETTE = BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = (
     "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#882255", "#000000",
 )  # fmt: skip
 GREY, SAND = "#888888", "#DDCC77"
+MARKERS = "os^DvPX"
 # Methods that meet in a table differ in colour or in marker.
 METHODS = {
     "featconcat": (BLACK, "s"),
@@ -37,17 +39,17 @@ METHODS = {
     "concat": (BLACK, "s"),
 }
 SETTINGS = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": 8,
+    "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "legend.fontsize": 8,
+    "legend.fontsize": 7,
     "figure.constrained_layout.use": True,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # names may hold $
 }
-DPI = 130
+DPI = 150
 
 
 def method_style(row: Row) -> tuple[str, str]:
@@ -61,6 +63,19 @@ def method_style(row: Row) -> tuple[str, str]:
 def class_style(index: int) -> tuple[str, str]:
     colours = (*PALETTE, GREY, SAND)
     return colours[index % len(colours)], "o^sD"[index // len(colours) % 4]
+
+
+def axis_label(metric: Metric) -> str:
+    label = metric.label or metric.heading
+    return label[0].upper() + label[1:] + (" (%)" if metric.percent else "")
+
+
+def place(data: Data) -> str:
+    return f"{short(data.title)} (rebuilt)" if data.rebuilt else short(data.title)
+
+
+def short(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
 
 def save(draw: Callable[[], Figure], path: Path) -> None:

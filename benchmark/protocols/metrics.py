@@ -14,6 +14,8 @@ class Metric:
     percent: bool = True  # or else from 0 to 1
     parts: str = ""  # if it is a mean over the classes, the prefix of their scores' names
     label: str = ""  # in a sentence, where the heading would not do
+    method: str = ""  # a sentence for a table's note, on how it is measured
+    of_clusters: bool = False
 
     def covers(self, score: str) -> bool:
         """Whether a score of that name is this metric, or a class's part of it."""
@@ -28,3 +30,7 @@ class Metric:
     def points(self) -> int:
         """What turns a score into a merit in points, which are percent."""
         return self.sign if self.percent else 100 * self.sign
+
+
+# Any table can show it. It is read from the fit's record, depends on the machine, and takes part in no test.
+SECONDS = Metric("seconds", "Time (s)", lambda _: None, lower_is_better=True, percent=False, label="seconds")

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.messages import unknown
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit
 from benchmark.methods.traits import Traits
-from benchmark.protocols.metrics import Metric
+from benchmark.protocols.metrics import SECONDS, Metric
 
 Scores = dict[str, Any]  # by metric; a number, or a number for each C
 
@@ -29,9 +30,16 @@ class Memory:
     output: int  # of one seed
 
 
+@dataclass(frozen=True)
+class Scored:
+    scores: Scores
+    clusters: np.ndarray | None  # that were scored, in the data's order
+
+
 class Protocol:
     metrics: ClassVar[Sequence[Metric]]
     scoring_is_seeded: ClassVar[bool] = False
+    scores_clusters: ClassVar[bool] = False  # so a method need give no representation
     needs_labels: ClassVar[bool] = True
     judged_on: ClassVar[str] = ""  # for a caption, after the name of a sweep's criterion
     without_labels: ClassVar[str] = ""  # a protocol that can judge a sweep of the same fits without labels
@@ -61,21 +69,25 @@ class Protocol:
     def fit(self, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
         raise NotImplementedError
 
-    def flaw(self, output: np.ndarray, dataset: Dataset) -> str | None:
+    def flaw(self, fit: Fit, dataset: Dataset) -> str | None:
         """Why a fit's output cannot be scored."""
-        values = output.data if sparse.issparse(output) else output
+        values = fit.output.data if sparse.issparse(fit.output) else fit.output
         return None if np.isfinite(values).all() else "it returned NaN or infinity"
 
     def outcomes(
         self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
     ) -> Iterable[Any]:
-        """For each seed, what the metrics' functions take."""
+        """For each seed, what the metrics' functions take. `details` has the arrays beside the output too."""
         raise NotImplementedError
 
     def score(
         self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]
-    ) -> list[Scores]:
-        return [self.scores_of(outcome) for outcome in self.outcomes(output, details, dataset, seeds)]
+    ) -> list[Scored]:
+        outcomes = self.outcomes(output, details, dataset, seeds)
+        return [Scored(self.scores_of(outcome), self.clusters_of(outcome)) for outcome in outcomes]
+
+    def clusters_of(self, outcome: Any) -> np.ndarray | None:
+        return None
 
     def scores_of(self, outcome: Any) -> Scores:
         scores = {metric.name: metric.function(outcome) for metric in self.metrics}
@@ -86,7 +98,10 @@ class Protocol:
         return dataset
 
     def metric(self, name: str) -> Metric:
-        return next(metric for metric in self.metrics if metric.name == name)
+        known = {metric.name: metric for metric in (*self.metrics, SECONDS)}
+        if name.lower() not in known:
+            raise unknown("metric", name, known)
+        return known[name.lower()]
 
     def criteria(self) -> dict[str, "Protocol"]:
         """The metrics that a sweep can go by, each with the protocol that scores it."""

@@ -93,10 +93,11 @@ class Ranking(Protocol):
             return estimator
         return OnRepresentation(method=estimator, view_names=dataset.view_names)
 
-    def flaw(self, output: np.ndarray, dataset: Dataset) -> str | None:
+    def flaw(self, fit: Fit, dataset: Dataset) -> str | None:
+        output = fit.output
         if output.shape[1:] != (wanted := _test_labels(dataset).shape):
             return f"it returned scores of shape {output.shape[1:]}, not {wanted}"
-        return super().flaw(output, dataset)
+        return super().flaw(fit, dataset)
 
     def outcomes(
         self, output: np.ndarray, details: dict[str, Any], dataset: Dataset, seeds: Sequence[int]

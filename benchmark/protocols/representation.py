@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from benchmark.datasets.dataset import Dataset
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit, kept
@@ -19,7 +17,7 @@ class Representation(Protocol):
         return dataset.labels is None or dataset.labels.ndim == 1
 
     def refusal(self, traits: Traits) -> str | None:
-        return None if traits.embeds else "it is a classifier, for --suite voc"
+        return None if traits.embeds or traits.clusters else "it is a classifier, for --suite voc"
 
     def identity(self, dataset: Dataset) -> Any:
         return dataset.views_digest
@@ -43,7 +41,10 @@ class Representation(Protocol):
         fitted = blueprint.for_seed(seeds[0], device=device).fit_seeds(dataset.views, seeds)
         return [kept(estimator, estimator.embedding_) for estimator in fitted]
 
-    def flaw(self, output: np.ndarray, dataset: Dataset) -> str | None:
+    def flaw(self, fit: Fit, dataset: Dataset) -> str | None:
+        output = fit.output
+        if fit.beside and output.shape == (dataset.n_samples, 0):
+            return None if self.scores_clusters else "it has no embedding_ once fitted"
         if output.ndim != 2 or output.shape[0] != dataset.n_samples or not output.shape[1]:
             return f"it returned shape {output.shape}, not a matrix of {dataset.n_samples} rows"
-        return super().flaw(output, dataset)
+        return super().flaw(fit, dataset)

@@ -6,12 +6,10 @@ from functools import cache
 
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.imports import our_files
+from benchmark.methods.traits import DESCRIPTIONS
 from benchmark.protocols.protocol import Protocol
 from benchmark.specs import digest
 from benchmark.studies.cells import Cell
-
-# A class says these of itself for captions and sweeps. They decide no fit.
-DESCRIPTIONS = {"title", "citation", "caveat", "origins", "search_space", "format_1_defaults"}
 
 
 def fit_key(cell: Cell) -> str:

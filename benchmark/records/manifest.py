@@ -15,7 +15,8 @@ from benchmark.datasets.dataset import Dataset
 from benchmark.messages import UsageError
 from benchmark.protocols.metrics import Metric
 from benchmark.records.store import Store, Stored
-from benchmark.studies.suites import SUITES
+from benchmark.studies.forms import Form
+from benchmark.studies.suites import SUITES, Suite
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Data:
     rebuilt: bool
     images: str = ""  # of rebuilt features: a hash of the images and of the recipe, which is the same on every machine
     notes: tuple[str, ...] = field(default=(), compare=False)  # what the reader dropped, turned or reordered
+    ids: str = field(default="", compare=False)  # their key in the store, if it has any
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        return cls(**{each.name: getattr(dataset, each.name) for each in fields(cls)})
+        facts = {each.name: getattr(dataset, each.name) for each in fields(cls)}
+        return replace(cls(**facts), ids=dataset.ids_digest)
 
     @property
     def full_title(self) -> str:
@@ -58,11 +61,13 @@ class Row:
     provenance: list[dict[str, str]]  # each environment that fitted some of the seeds
     details: dict[str, Any]  # what the first seed's fit chose or reached
     Cs: list[float | None] = field(default_factory=list)
-    # Version 0.1.0 wrote none of these.
+    # Format 1 has none of these.
     outputs: dict[int, str] = field(default_factory=dict)  # by seed, a hash of what the fit gave
     trials: int = 0  # of the sweep that chose its parameters, if one did
     code: str = ""  # the method's fingerprint
     inputs: dict[str, str] = field(default_factory=dict)  # by a hash of its path, the state of each file that it read
+    gives: str = ""  # "clusters" or "affinity", if it is not scored by k-means
+    told: bool = False  # the number of classes
 
     @property
     def repeats_one_fit(self) -> bool:
@@ -127,7 +132,24 @@ class Manifest:
     rows: list[Row]  # of a sweep, the trials in order
     criterion: str = ""  # of a sweep
     search: str = ""  # of a sweep: the sampler, its seed, and a hash of the space
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
+    form: Form | None = None  # of a table or figure that the user has shaped
+
+    @property
+    def table(self) -> Suite:
+        """Its suite, with its own metrics and layout."""
+        return SUITES[self.suite].shaped(self.form)
+
+    @property
+    def name(self) -> str:
+        return self.table.table_name
+
+    @property
+    def is_table(self) -> bool:
+        return not self.form or self.form.kind == "table"
+
+    def path(self, out: Path) -> Path:
+        return manifest_path(out, self.name if self.is_table else f"figures/{self.name}")
 
     @property
     def criterion_metric(self) -> Metric:
@@ -162,22 +184,37 @@ def load(path: Path) -> Manifest:
         raise UsageError(
             f"{path} is damaged, or from a newer mvbench. Repeat the command that wrote it: stored fits are reused."
         ) from None
-    return replace(manifest, rows=list(map(_with_trials, manifest.rows)))
+    return replace(manifest, rows=list(map(_from_format_1, manifest.rows))) if manifest.format == 1 else manifest
 
 
-def _with_trials(row: Row) -> Row:
-    """Version 0.1.0 gave them only in words."""
+def _from_format_1(row: Row) -> Row:
+    """It gave the trials only in words."""
     tuned = re.match(r"the best of (\d+) trials", row.choice)
-    return replace(row, trials=int(tuned[1])) if tuned and not row.trials else row
+    return replace(row, trials=int(tuned[1]) if tuned else 0, told=bool(row.parameters.get("n_classes")))
 
 
-def manifest_path(out: Path, suite: str) -> Path:
-    return out / "manifests" / f"{suite}.json"
+def manifest_path(out: Path, name: str) -> Path:
+    return out / "manifests" / f"{name}.json"
 
 
 def latest(out: Path) -> dict[str, Manifest]:
-    """Each suite's latest run under `out`."""
-    return {suite: load(manifest_path(out, suite)) for suite in SUITES if manifest_path(out, suite).is_file()}
+    """The latest run of each table under `out`: the suites', and then each study's in its order."""
+    paths = [path for path in out.glob("manifests/[!.]*.json") if not path.name.startswith("figures-")]
+    return _by_name(paths)
+
+
+def latest_figures(out: Path) -> dict[str, Manifest]:
+    """Of the studies' figures."""
+    return _by_name(list(out.glob("manifests/figures/[!.]*.json")))
+
+
+def _by_name(paths: list[Path]) -> dict[str, Manifest]:
+    def order(run: Manifest) -> tuple[str, int]:
+        return (
+            (run.form.study, run.form.position) if run.form and run.form.study else ("", list(SUITES).index(run.suite))
+        )
+
+    return {run.name: run for run in sorted(map(load, paths), key=order)}
 
 
 def sweeps(out: Path) -> list[Manifest]:
@@ -185,8 +222,8 @@ def sweeps(out: Path) -> list[Manifest]:
 
 
 def runs_in(out: Path) -> dict[str, Manifest]:
-    """Each suite's latest run, in a folder that must have one."""
-    if not (found := latest(out)):
+    """Each table's latest run, in a folder that must hold a run."""
+    if not (found := latest(out)) and not latest_figures(out):
         raise UsageError(f"{out} holds no run. Name the folder that `run --out` wrote, or do that run first.")
     return found
 

@@ -25,6 +25,11 @@ class Replaced:
         names = (f"{stamp}-{number}" if number > 1 else stamp for number in count(1))
         return next(folder for name in names if not (folder := self.out / "replaced" / name).exists())
 
+    def move(self, paths: list[Path]) -> None:
+        self.keep(paths)
+        for path in paths:
+            path.unlink(missing_ok=True)
+
     def keep(self, paths: list[Path]) -> None:
         for path in filter(Path.is_file, paths):
             copy = self.folder / path.relative_to(self.out)

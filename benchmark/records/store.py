@@ -1,7 +1,9 @@
 """The record of every fit and score. A job's results are one file, which is there whole or not at all.
 
-    store/fits/<fit key>/<seeds>.npz        arrays output-<seed> and history-<seed>, and `record`
-    store/scores/<score key>/<seeds>.npz    `record`
+    store/fits/<fit key>/<seeds>.npz        arrays output-<seed> and history-<seed>, any clusters-<seed> or
+                                            affinity-<seed>, and `record`
+    store/scores/<score key>/<seeds>.npz    `record`, and any clusters-<seed> that were scored
+    store/ids/<hash>/0-0.npz                a dataset's ids, in `record`
 
 A sparse array is held as its three parts and its shape. The name of a file of fits ends in a hash of the user's files
 that they read, if there are any. `record` is JSON: the format version, the key, and an entry for each seed.
@@ -11,7 +13,7 @@ The archive's checksums reveal damage.
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -43,10 +45,20 @@ class Stored:
             *parts, shape = (archive[f"{key}-{part}"] for part in SPARSE_PARTS)
             return sparse.csr_array(tuple(parts), tuple(shape))
 
+    def arrays(self) -> dict[str, Any]:
+        """All of this seed's, as they are stored."""
+        with np.load(self.path) as archive:
+            return {name: archive[name] for name in archive.files if name.split("-")[1:2] == [str(self.seed)]}
+
+    def details(self) -> dict[str, Any]:
+        """Of a fit, with the arrays that lie beside its output."""
+        return dict(self.entry["details"]) | {name: self.array(name) for name in self.entry.get("beside", [])}
+
 
 @dataclass(frozen=True)
 class Store:
     out: Path
+    read_only: bool = False
 
     def write(self, kind: str, key: str, entries: dict[int, dict[str, Any]], **arrays: Any) -> list[Stored]:
         if not entries:
@@ -80,12 +92,24 @@ class Store:
                 raise UsageError(f"{path} was written by a newer mvbench: upgrade, or use another --out.")
             if record and record["key"] == key:
                 yield from (Stored(int(seed), entry, path) for seed, entry in record["seeds"].items())
+            elif self.read_only:
+                say(f"{path} is damaged, and is passed over.")
             else:
                 say(f"{path} is damaged. It is removed, and `run` computes it again.")
                 path.unlink(missing_ok=True)
 
+    def keys(self, kind: str) -> list[str]:
+        return sorted({path.parent.name for path in (self.out / "store" / kind).glob("*/[0-9]*.npz")})
+
     def fits(self, key: str, wanted: Callable[[Stored], bool] = lambda _: True) -> dict[int, Stored]:
         return {stored.seed: stored for stored in self.read("fits", key) if wanted(stored)}
+
+    def keep_ids(self, key: str, ids: Sequence[str] | None) -> None:
+        if ids and not (self.out / "store" / "ids" / key / "0-0.npz").exists():
+            self.write("ids", key, {0: {"ids": list(ids)}})
+
+    def ids(self, key: str) -> list[str] | None:
+        return next((stored.entry["ids"] for stored in self.read("ids", key)), None) if key else None
 
     def has_fits(self, key: str) -> bool:
         return any((self.out / "store" / "fits" / key).glob("[0-9]*.npz"))

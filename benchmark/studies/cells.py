@@ -13,8 +13,6 @@ from benchmark.protocols.protocol import Protocol
 from benchmark.studies.choices import Recipe, table_recipe
 from benchmark.studies.suites import Suite
 
-TOLD = ("n_classes", "view_names")  # parameters that a run fills in from the data
-
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -53,13 +51,14 @@ def plan(spec: MethodSpec, dataset: Dataset, suite: Suite, recipe: Recipe | None
     choice = recipe.choice
     if spec.text not in suite.titles and any(recipe.parameters.get(name) != value for name, value in given.items()):
         choice += ", then changed as shown"
-    title = suite.titles.get(spec.text) or _title(spec, recipe)
+    title = spec.title or suite.titles.get(spec.text) or _title(spec, recipe)
     return Cell(suite, dataset, spec, blueprint, title, choice, recipe.trials)
 
 
 def _told(blueprint: Blueprint, dataset: Dataset) -> dict[str, Any]:
     """The facts of the data that the method has a parameter for."""
-    facts = dict(zip(TOLD, (len(dataset.class_names), list(dataset.view_names)), strict=True))
+    facts: dict[str, Any] = dict.fromkeys(blueprint.traits.class_counts, len(dataset.class_names))
+    facts["view_names"] = list(dataset.view_names)
     return {name: fact for name, fact in facts.items() if fact and name in blueprint.traits.defaults}
 
 

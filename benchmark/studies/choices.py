@@ -34,10 +34,12 @@ def starting_recipe(spec: MethodSpec, dataset: Dataset, suite: Suite) -> Recipe:
     """Where a sweep starts: the one that the spec names, or else the one that the card names, or else the default."""
     card = cards().get(_card_name(dataset) or "")
     untuned = card.recipe if card and card.recipe in spec.blueprint.traits.recipes else "default"
-    return named_recipe(spec.recipe or untuned, spec.blueprint, dataset, suite)
+    return named_recipe(spec.recipe or untuned, spec.blueprint, dataset, suite, spec.folder)
 
 
-def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite: Suite) -> Recipe:
+def named_recipe(
+    name: str, blueprint: Blueprint, dataset: Dataset | None, suite: Suite, folder: Path = Path()
+) -> Recipe:
     """One of the method's own recipes, or a TOML file."""
     known = blueprint.traits.recipes
     key = name.lower()
@@ -46,8 +48,9 @@ def named_recipe(name: str, blueprint: Blueprint, dataset: Dataset | None, suite
     if key in known:
         usual = "untuned defaults" if key == "default" else f"the fixed recipe “{key}”"
         return Recipe(known[key], blueprint.traits.origins.get(key, usual))
-    if key.endswith(".toml") or Path(name).is_file():
-        return file_recipe(Path(name).expanduser(), blueprint, dataset)
+    path = folder / Path(name).expanduser()
+    if key.endswith(".toml") or path.is_file():
+        return file_recipe(path, blueprint, dataset)
     raise unknown("recipe", name, [*known, "or a TOML file"], blueprint.name)
 
 

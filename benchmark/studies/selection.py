@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
-from benchmark import datasets
+from benchmark import datasets, specs
 from benchmark.datasets import DataMissing, Dataset
+from benchmark.datasets.card import cards
 from benchmark.messages import UsageError, say
-from benchmark.studies.suites import Suite, suite_for
+from benchmark.studies.study import Exhibit, Named
+from benchmark.studies.suites import suite_for
 
 Given = str | Path | Dataset
 
@@ -37,16 +40,22 @@ class Loader:
         self.read[given] = dataset
         return dataset
 
-    def for_suites(self, suites: list[Suite], named: Sequence[Given], strict: bool) -> dict[str, list[Dataset]]:
-        """By suite, the named datasets that it can take, or else those of its own that are on this machine."""
-        if named:
-            chosen = self._named(named, suites)
-            return {suite.name: list(filter(suite.protocol.takes, chosen)) for suite in suites}
-        found = {}
-        for suite in suites:
-            own = [self._if_present(name, strict) for name in suite.datasets]
-            found[suite.name] = [dataset for dataset in own if dataset]
-        if not any(found.values()):
+    def for_exhibits(self, exhibits: list[Exhibit], strict: bool) -> list[list[Dataset]]:
+        """For each, the named datasets that it can take, or else those of its suite that are on this machine."""
+        named = self._named([each for exhibit in exhibits for each in exhibit.datasets])
+        found = []
+        for exhibit in exhibits:
+            if exhibit.datasets:
+                own = {(named[each].name, named[each].title): named[each] for each in exhibit.datasets}.values()
+                found.append(list(filter(exhibit.suite.protocol.takes, own)))
+            else:
+                found.append(list(filter(None, (self._if_present(name, strict) for name in exhibit.suite.datasets))))
+        used = {dataset.name for datasets in found for dataset in datasets}
+        for exhibit in exhibits:
+            for dataset in (named[each] for each in exhibit.datasets if named[each].name not in used):
+                needed = suite_for(dataset).name
+                raise UsageError(f"{dataset.name} does not fit the {exhibit.suite.name} suite: use --suite {needed}.")
+        if not any(found):
             raise UsageError("None of the suite's datasets is on this machine.")
         return found
 
@@ -55,8 +64,9 @@ class Loader:
         dataset = datasets.load(name, data_dir=self.folder, download=self.download, need_labels=self.need_labels)
         return replace(dataset, typed=str(given))
 
-    def _named(self, named: Sequence[Given], suites: list[Suite]) -> list[Dataset]:
-        chosen = {given: self.get(given) for given in named}
+    def _named(self, named: Sequence[Named]) -> dict[Named, Dataset]:
+        givens = {each: _anchored(each) for each in named}
+        chosen = {given: self.get(given) for given in givens.values()}
         names = Counter(dataset.name for dataset in chosen.values())
         for number, (given, dataset) in enumerate(chosen.items(), 1):
             if names[dataset.name] > 1 and not dataset.has_card:  # two files of one name, in different folders
@@ -64,10 +74,8 @@ class Loader:
                 chosen[given] = replace(dataset, name=name, title=name)
             if dataset.labels is None:
                 raise UsageError(f"{dataset.name} has no labels to score against. `embed` needs none.")
-            if not any(suite.protocol.takes(dataset) for suite in suites):
-                needed = suite_for(dataset).name
-                raise UsageError(f"{dataset.name} does not fit the {suites[0].name} suite: use --suite {needed}.")
-        return list({dataset.name: dataset for dataset in chosen.values()}.values())
+        titled = cache(lambda given, title: replace(chosen[given], title=title) if title else chosen[given])
+        return {each: titled(given, each.title) for each, given in givens.items()}
 
     def _if_present(self, name: str, strict: bool) -> Dataset | None:
         try:
@@ -77,6 +85,21 @@ class Loader:
                 raise
             say(f"Skipped: {missing}")
             return self.read.setdefault(name, None)
+
+
+def _anchored(dataset: Named) -> Given:
+    """With its paths relative to the working folder."""
+    text, folder = dataset.given, dataset.folder
+    if not isinstance(text, str) or folder == Path():
+        return text
+    if (folder / text).exists() and text.casefold() not in cards():
+        return str(folder / text)
+    name, options = specs.parse(text)
+    if "source" in options:
+        options["source"] = str(folder / Path(options["source"]).expanduser())
+    path = folder / Path(name).expanduser()
+    is_path = name.casefold() not in cards() and (path.exists() or path.suffix or len(Path(name).parts) > 1)
+    return specs.written(str(path) if is_path else name, options)
 
 
 def as_typed(given: Given) -> str:

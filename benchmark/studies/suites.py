@@ -1,14 +1,15 @@
 """The suites: which protocol, datasets, methods and metrics make each of the papers' tables."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Self
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.messages import UsageError, unknown
 from benchmark.protocols.metrics import Metric
 from benchmark.protocols.protocol import Protocol, protocol_named
+from benchmark.studies.forms import Form, Layout
 
 MOST_SEEDS = 10_000
 
@@ -25,12 +26,25 @@ class Suite:
     caption: str
     extras: list[str] = field(default_factory=list)  # ours, below a rule
     decimals: int = 2
-    layout: Literal["long", "classes"] = "long"
+    layout: Layout = "long"
     criterion: str = ""  # what a sweep goes by, unless told otherwise. Without one, nothing is tuned
     recipe: str = ""  # the named recipe that is a method's default here, if it has one of that name
     published: str = ""  # the paper's table, in benchmark/tables/published/
     least_drop: float = 2  # in points, for `check`
     titles: dict[str, str] = field(default_factory=dict)  # by method, the row's title
+    spread: str = "{seeds}"  # what a cell's deviation is over
+    brief: bool = False  # set for a paper of today: a short caption and a note, and no rule above our methods
+    form: Form | None = None  # of a table or figure that a user has shaped
+
+    @property
+    def table_name(self) -> str:
+        return self.form.name if self.form else self.name
+
+    def shaped(self, form: Form | None) -> Self:
+        if not form:
+            return self
+        metrics = [self.protocol.metric(name) for name in form.metrics]
+        return replace(self, form=form, metrics=metrics, layout=form.layout, decimals=form.decimals, brief=True)
 
     def shows(self, score: str) -> bool:
         return any(metric.covers(score) for metric in self.metrics)

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmark.messages import listed
 from benchmark.records.manifest import Manifest, Row
-from benchmark.studies.suites import SUITES, Suite
-from benchmark.tables import layouts, typesetting
+from benchmark.studies.suites import Suite
+from benchmark.tables import captions, layouts, typesetting
 from benchmark.tables.published import PRINTED, Published, published
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
@@ -49,10 +49,11 @@ class Gap:
 
 def gaps(manifest: Manifest) -> list[Gap]:
     return [
-        Gap(SUITES[manifest.suite], row, metric, figure)
+        Gap(manifest.table, row, metric, figure)
         for rows in manifest.by_dataset().values()
         for row in rows
         for metric, figure in published(manifest.suite, row).items()
+        if manifest.table.shows(metric)
     ]
 
 
@@ -60,7 +61,7 @@ def table(manifest: Manifest) -> Table | None:
     """Every cell that has a published figure, in a panel for each dataset."""
     if not (found := gaps(manifest)):
         return None
-    suite = SUITES[manifest.suite]
+    suite = manifest.table
     printed = PRINTED[suite.published]
     header = list(map(Entry, ["Metric", "Measured", printed.heading, "Difference", "Verdict"]))
     panels = []
@@ -71,15 +72,16 @@ def table(manifest: Manifest) -> Table | None:
             lines.append(Line([Entry(first.row.title), *_entries(first)], "full"))
             lines += [Line([Entry(""), *_entries(gap)]) for gap in others]
         panels.append(Panel([layouts.dataset_entry(data), *header], lines))
+    kind = "table" if manifest.form else "suite"
     sentences = [
-        f"The {suite.name} suite, measured with {layouts.seeds(manifest)}, beside the published figures.",
-        layouts.parameters_note(list({id(gap.row): gap.row for gap in found}.values())),
+        f"The {manifest.name} {kind}, measured with {captions.seeds(manifest)}, beside the published figures.",
+        captions.parameters_note(list({id(gap.row): gap.row for gap in found}.values())),
         printed.rule,
         *_obstacles(found),
         *dict.fromkeys(gap.row.caveat for gap in found if gap.row.caveat),
         *dict.fromkeys(f"‡{gap.published.doubt}" for gap in found if gap.published.doubt),
     ]
-    return Table(f"comparison-{suite.name}", " ".join(sentences), panels)
+    return Table(f"comparison-{manifest.name}", " ".join(sentences), panels)
 
 
 def tally(manifests: list[Manifest]) -> Table | None:
@@ -88,7 +90,7 @@ def tally(manifests: list[Manifest]) -> Table | None:
     for manifest in manifests:
         for index, (data, group) in enumerate(groupby(gaps(manifest), lambda gap: gap.row.data)):
             counts = Counter(gap.verdict for gap in group)
-            entries = [Entry("" if index else manifest.suite), layouts.dataset_entry(data)]
+            entries = [Entry("" if index else manifest.name), layouts.dataset_entry(data)]
             entries += [Entry(str(counts[verdict] or "–")) for verdict in VERDICTS]
             lines.append(Line(entries, "" if index else "full"))
     notes = _obstacles([gap for manifest in manifests for gap in gaps(manifest)])
@@ -99,7 +101,7 @@ def tally(manifests: list[Manifest]) -> Table | None:
 
 def brief(manifest: Manifest) -> str:
     """For the terminal: the gap in the table's leading metric. Empty if no row has a published figure."""
-    suite = SUITES[manifest.suite]
+    suite = manifest.table
     metric = suite.metrics[0]
     if not (found := [gap for gap in gaps(manifest) if gap.metric == metric.name]):
         return ""

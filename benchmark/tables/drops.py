@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from benchmark.protocols.metrics import Metric
+from benchmark.protocols.metrics import SECONDS, Metric
 from benchmark.records.manifest import Data, Manifest, Row
-from benchmark.studies.suites import SUITES, Suite
+from benchmark.studies.suites import Suite
 from benchmark.tables.significance import holm
 
 LEVEL = 0.01  # the chance of any false alarm, over all cells
@@ -32,14 +32,14 @@ class Finding:
 
 def compare(runs: dict[str, Manifest], references: dict[str, Manifest]) -> list[Finding]:
     found: list[Finding] = []
-    for name, suite in SUITES.items():
+    for name, run in (references | runs).items():
         rows = runs[name].rows if name in runs else []
         known = references[name].rows if name in references else []
-        found += _findings(suite, rows, [row for row in known if row.scores])
+        found += _findings(run.table, rows, [row for row in known if row.scores])
     tested = [each for each in found if each.metric]
     for each, p in zip(tested, holm([each.p for each in tested]), strict=True):
         each.p = float(p)
-        if p < LEVEL and each.drop > SUITES[each.suite].least_drop:
+        if p < LEVEL and each.drop > (references | runs)[each.suite].table.least_drop:
             each.status = "dropped"
     return found
 
@@ -70,7 +70,7 @@ def _t_test(drop: float, *samples: np.ndarray) -> float:
 
 def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[Finding]:
     for row in rows:
-        place = suite.name, row.data.name, row.method
+        place = suite.table_name, row.data.name, row.method
         reference = _counterpart(row, references)
         if not reference:
             yield Finding(*place, "no reference")
@@ -80,13 +80,13 @@ def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[
             yield Finding(*place, "missing")
         else:
             for metric in suite.metrics:
-                if metric.name in reference.metrics:
+                if metric.name in reference.metrics and metric is not SECONDS:
                     means = reference.summary(metric.name)[0], row.summary(metric.name)[0]
                     yield Finding(*place, "ok", metric.name, *means, *_tested(metric, row, reference))
     for reference in references:
         if not _counterpart(reference, rows):
             ran = any(_same_data(row.data, reference.data) for row in rows)
-            yield Finding(suite.name, reference.data.name, reference.method, "missing" if ran else "not run")
+            yield Finding(suite.table_name, reference.data.name, reference.method, "missing" if ran else "not run")
 
 
 def _counterpart(row: Row, others: list[Row]) -> Row | None:

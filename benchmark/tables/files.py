@@ -7,15 +7,15 @@ import pandas as pd
 
 from benchmark.atomic import write_text
 from benchmark.records.manifest import Manifest
-from benchmark.studies.suites import SUITES
 from benchmark.tables import comparison, layouts, typesetting
+from benchmark.tables.latex import latex
 
-USERS_TEXT = {"dataset", "method", "title", "recipe", "Datasets", "Methods"}
+USERS_TEXT = {"dataset", "method", "title", "recipe", "Datasets", "Methods", "source"}
 
 
 def scores_frame(manifests: Iterable[Manifest]) -> pd.DataFrame:
     records = [
-        (*record, row.title, manifest.suite, row.choice, row.data.rebuilt)
+        (*record, row.title, manifest.name, row.choice, row.data.rebuilt)
         for manifest in manifests
         for row in manifest.rows
         for record in row.records()
@@ -29,9 +29,9 @@ def write_scores(out: Path, manifests: Iterable[Manifest]) -> None:
 
 
 def write_tables(out: Path, manifest: Manifest, table: typesetting.Table) -> None:
-    path = out / "tables" / manifest.suite
+    path = out / "tables" / manifest.name
     write_typeset(path, [table])
-    suite = SUITES[manifest.suite]
+    suite = manifest.table
     records = []
     for row in manifest.rows:
         record: dict[str, object] = {"Datasets": row.data.full_title, "Methods": row.title}
@@ -40,7 +40,14 @@ def write_tables(out: Path, manifest: Manifest, table: typesetting.Table) -> Non
             record[suite.heading(score)] = round(mean, suite.decimals)
             record[f"{suite.heading(score)} std"] = round(spread, suite.decimals)
         records.append(record | {"seeds": len(row.scores), "failed": len(row.failures), "recipe": row.choice})
-    write_csv(path.with_suffix(".csv"), pd.DataFrame(records))
+    for data in manifest.by_dataset():
+        for (method, source), figures in layouts.reported_rows(manifest, [data]).items():
+            record = {"Datasets": data.full_title, "Methods": method}
+            for figure in figures:
+                record[suite.heading(figure.metric)] = figure.mean
+                record[f"{suite.heading(figure.metric)} std"] = figure.std
+            records.append(record | {"recipe": "reported", "source": source})
+    write_csv(path.with_suffix(".csv"), pd.DataFrame(records).astype({"seeds": "Int64", "failed": "Int64"}))
 
 
 def write_comparison(out: Path, manifests: Iterable[Manifest]) -> None:
@@ -49,7 +56,7 @@ def write_comparison(out: Path, manifests: Iterable[Manifest]) -> None:
 
 def write_typeset(path: Path, parts: list[typesetting.Table]) -> None:
     """`path` with .tex and with .md. With no table to hold, they are removed."""
-    for suffix, form in ((".tex", typesetting.latex), (".md", typesetting.markdown)):
+    for suffix, form in ((".tex", latex), (".md", typesetting.markdown)):
         if parts:
             write_text(path.with_suffix(suffix), "\n".join(map(form, parts)))
         else:
@@ -57,5 +64,7 @@ def write_typeset(path: Path, parts: list[typesetting.Table]) -> None:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    texts = {name: frame[name].map(typesetting.spreadsheet_text) for name in frame.columns if name in USERS_TEXT}
+    texts = {
+        name: frame[name].map(typesetting.spreadsheet_text, "ignore") for name in frame.columns if name in USERS_TEXT
+    }
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))

@@ -1,55 +1,198 @@
-"""The papers' tables from a manifest: their layout, their figures, and a caption that says what they mean."""
+"""A table from a manifest: where each figure stands, and which are bold, underlined or marked."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
-from benchmark.messages import counted, listed
+from benchmark.protocols.metrics import SECONDS
 from benchmark.records.manifest import Data, Manifest, Row
-from benchmark.studies.suites import SUITES, Suite
+from benchmark.studies.forms import Reported
+from benchmark.studies.suites import Suite
+from benchmark.tables import captions
+from benchmark.tables.latex import FULL_WIDTH, small_width
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
-REBUILT = "*"
 CLASSES_A_PANEL = 7
-Marked = Collection[tuple[str, str, str]]  # (dataset, method, metric)
+BLANK = Entry("–")
+Marked = Collection[tuple[Data, str, str]]  # with the method and the metric
 
 
 def table(manifest: Manifest, marked: Marked = (), meaning: str = "") -> Table:
-    """`marked` cells get a dagger, whose `meaning` joins the caption."""
-    suite = SUITES[manifest.suite]
-    text = f"{caption(manifest)} {meaning}".strip()
-    if suite.layout == "classes":
-        return Table(suite.name, text, _class_panels(manifest, suite, marked), labels=1)
-    return Table(suite.name, text, [_long_panel(manifest, suite, marked)])
+    """`marked` cells get a dagger, which has that `meaning`."""
+    suite = manifest.table
+    setter = _Setter(manifest, suite, marked)
+    panels = {"long": setter.long, "wide": setter.wide, "classes": setter.by_class}[suite.layout]()
+    labels = 2 if suite.layout == "long" and not setter.is_one_block else 1
+    if not suite.brief:
+        return Table(manifest.name, f"{captions.long_caption(manifest)} {meaning}".strip(), panels, labels)
+    caption, note = captions.short_caption(manifest)
+    legend = [*captions.rebuilt_note(manifest.rows), meaning]
+    if setter.sources:
+        origins = "; ".join(f"[{number}] {source}" for number, source in enumerate(setter.sources, 1))
+        legend.append(f"Reported rows are copied, not rerun, and take no part in the ranking or any test: {origins}.")
+    if setter.is_one_block:
+        caption = caption if manifest.form and manifest.form.caption else _on(caption, manifest.rows[0].data)
+    return Table(manifest.name, caption, panels, labels, True, " ".join(filter(None, legend)), note)
 
 
-def _long_panel(manifest: Manifest, suite: Suite, marked: Marked) -> Panel:
-    """A block of rows for each dataset, and a column for each metric."""
-    lines = []
-    for data, rows in manifest.by_dataset().items():
-        first, *others = _lines(rows, columns(suite, rows), suite, marked)
-        lines.append(Line([dataset_entry(data), *first.entries], "full"))
-        lines += [replace(line, entries=[Entry(""), *line.entries]) for line in others]
-    headings = [heading_entry(metric.heading) for metric in suite.metrics]
-    return Panel([Entry("Datasets"), Entry("Methods"), *headings], lines)
+@dataclass(frozen=True)
+class _Setter:
+    manifest: Manifest
+    suite: Suite
+    marked: Marked
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for _, source in reported_rows(self.manifest, self.manifest.by_dataset())))
+
+    @property
+    def is_one_block(self) -> bool:
+        """Then the caption names the dataset, in place of a column."""
+        has_a_caption = self.manifest.form and self.manifest.form.caption
+        return (
+            self.suite.brief
+            and self.suite.layout == "long"
+            and len(self.manifest.by_dataset()) == 1
+            and not has_a_caption
+        )
+
+    def long(self) -> list[Panel]:
+        """A block of rows for each dataset, and a column for each metric."""
+        scores = [metric.name for metric in self.suite.metrics]
+        header = [self._methods_heading, *(heading_entry(metric.heading) for metric in self.suite.metrics)]
+        if self.is_one_block:
+            return [Panel(header, self._lines(list(self.manifest.by_dataset()), scores))]
+        lines = []
+        for data in self.manifest.by_dataset():
+            first, *others = self._lines([data], scores)
+            lines.append(Line([dataset_entry(data), *first.entries], "full"))
+            lines += [replace(line, entries=[Entry(""), *line.entries]) for line in others]
+        return [Panel([Entry("Dataset" if self.suite.brief else "Datasets"), *header], lines)]
+
+    def wide(self) -> list[Panel]:
+        """The datasets across the top, in as few equal panels as fit the text's width."""
+        every = list(self.manifest.by_dataset())
+        for count in range(1, len(every) + 1):
+            size = -(-len(every) // count)
+            panels = [self._wide_panel(every[start : start + size]) for start in range(0, len(every), size)]
+            if _joint_width(panels) <= FULL_WIDTH:
+                break
+        return panels
+
+    def by_class(self) -> list[Panel]:
+        """For each dataset, a column for each class, in panels that fit a page."""
+        panels = []
+        for data, rows in self.manifest.by_dataset().items():
+            scores = columns(self.suite, rows)
+            for start in range(0, len(scores), CLASSES_A_PANEL):
+                shown = scores[start : start + CLASSES_A_PANEL]
+                header = [dataset_entry(data), *(Entry(self.suite.heading(score)) for score in shown)]
+                panels.append(Panel(header, self._lines([data], shown)))
+        return panels
+
+    @property
+    def _methods_heading(self) -> Entry:
+        return Entry("Method" if self.suite.brief else "Methods")
+
+    def _wide_panel(self, places: list[Data]) -> Panel:
+        metrics = self.suite.metrics
+        lines = self._lines(places, [metric.name for metric in metrics])
+        if len(metrics) == 1 and not (self.manifest.form and self.manifest.form.caption):  # our caption names it
+            return Panel([self._methods_heading, *map(dataset_entry, places)], lines)
+        headings = [heading_entry(metric.heading) for _ in places for metric in metrics]
+        return Panel(
+            [self._methods_heading, *headings], lines, [(dataset_entry(data), len(metrics)) for data in places]
+        )
+
+    def _lines(self, places: list[Data], scores: list[str]) -> list[Line]:
+        """A line for each method, with these scores on each of these datasets."""
+        blocks = self.manifest.by_dataset()
+        by_title = [self._column(blocks[data], score) for data in places for score in scores]
+        rows = {row.title: row for data in places for row in blocks[data]}.values()
+        ordered = sorted(rows, key=self._is_set_apart)
+        lines: list[Line] = []
+        for _, group in groupby(ordered, self._is_set_apart):
+            entries = [[Entry(row.title), *(column.get(row.title, BLANK) for column in by_title)] for row in group]
+            lines += _under_a_rule(entries, bool(lines))
+        return lines + _under_a_rule(list(self._reported(places, scores)), True)
+
+    def _is_set_apart(self, row: Row) -> bool:
+        return row.extra and not self.suite.brief
+
+    def _column(self, rows: list[Row], score: str) -> dict[str, Entry]:
+        suite = self.suite
+        metric = suite.metric_of(score)
+        summaries = [np.round(row.summary(score), suite.decimals) for row in rows]
+        # A mean over the seeds that happened to survive is no winner.
+        means = {mean for row, (mean, _) in zip(rows, summaries, strict=True) if not row.failures and np.isfinite(mean)}
+        ranked = sorted(means, key=lambda mean: -metric.sign * mean)
+        entries = {}
+        for row, (mean, spread) in zip(rows, summaries, strict=True):
+            entry = self._entry(mean, np.nan if metric is SECONDS and row.deterministic else spread)
+            if metric is SECONDS and mean == 0:
+                entry = Entry(f"< {figure(suite, 10**-suite.decimals)}")
+            if row.failures:
+                failed = f"{len(row.failures)} failed"
+                entry = Entry(f"{entry.whole} ({failed})" if np.isfinite(mean) else failed)
+            elif mean in ranked:
+                entry = replace(entry, bold=ranked.index(mean) == 0, underlined=suite.brief and ranked.index(mean) == 1)
+            entries[row.title] = replace(entry, mark="†" if (row.data, row.method, score) in self.marked else "")
+        return entries
+
+    def _entry(self, mean: float, spread: float) -> Entry:
+        if not np.isfinite(mean):
+            return BLANK
+        if not self.suite.brief:
+            return Entry(figure(self.suite, mean, spread))
+        shown = not self.manifest.form or self.manifest.form.std
+        return Entry(figure(self.suite, mean), spread=figure(self.suite, spread) if shown else "")
+
+    def _reported(self, places: list[Data], scores: list[str]) -> Iterator[list[Entry]]:
+        for (method, source), figures in reported_rows(self.manifest, places).items():
+            entries = {
+                (data, each.metric): self._entry(each.mean, np.nan if each.std is None else each.std)
+                for each in figures
+                for data in places
+                if _is_on(each, data)
+            }
+            title = Entry(f"{method} (reported)", mark=f"[{self.sources.index(source) + 1}]")
+            yield [title, *(entries.get((data, score), BLANK) for data in places for score in scores)]
 
 
-def _class_panels(manifest: Manifest, suite: Suite, marked: Marked) -> list[Panel]:
-    """For each dataset, a column for each class, in panels that fit a page."""
-    panels = []
-    for data, rows in manifest.by_dataset().items():
-        scores = columns(suite, rows)
-        for start in range(0, len(scores), CLASSES_A_PANEL):
-            shown = scores[start : start + CLASSES_A_PANEL]
-            header = [dataset_entry(data), *(Entry(suite.heading(score)) for score in shown)]
-            panels.append(Panel(header, _lines(rows, shown, suite, marked)))
-    return panels
+def reported_rows(manifest: Manifest, places: Collection[Data]) -> dict[tuple[str, str], list[Reported]]:
+    """By method and source, the copied figures that the table shows on these datasets."""
+    rows: dict[tuple[str, str], list[Reported]] = {}
+    for each in manifest.form.reported if manifest.form else ():
+        if manifest.table.shows(each.metric) and any(_is_on(each, data) for data in places):
+            rows.setdefault((each.method, each.source), []).append(each)
+    return rows
+
+
+def _is_on(figure: Reported, data: Data) -> bool:
+    return figure.dataset in (data.title, data.name)
+
+
+def _under_a_rule(lines: list[list[Entry]], ruled: bool) -> list[Line]:
+    return [Line(entries, "partial" if ruled and not index else "") for index, entries in enumerate(lines)]
+
+
+def _joint_width(panels: list[Panel]) -> float:
+    """Panels share their columns."""
+    full = [panel for panel in panels if len(panel.header) == len(panels[0].header)]
+    return small_width(
+        replace(panels[0], lines=[line for panel in full for line in [Line(panel.header), *panel.lines]])
+    )
+
+
+def _on(caption: str, data: Data) -> str:
+    return caption.replace(":", f", on {data.title}{captions.REBUILT if data.rebuilt else ''}:", 1)
 
 
 def columns(suite: Suite, rows: list[Row]) -> list[str]:
-    """The names of the scores that a table shows: any classes' first, and then the metrics."""
+    """The names of the scores that a table holds: any classes' first, and then the metrics."""
     metrics = [metric.name for metric in suite.metrics]
     classes = [score for row in rows for score in row.metrics if score not in metrics and suite.shows(score)]
     return [*dict.fromkeys(classes), *metrics]
@@ -61,84 +204,13 @@ def heading_entry(text: str) -> Entry:
 
 
 def dataset_entry(data: Data) -> Entry:
-    return Entry(data.title, mark=REBUILT if data.rebuilt else "")
+    return Entry(data.title, mark=captions.REBUILT if data.rebuilt else "")
 
 
 def figure(suite: Suite, *summary: float) -> str:
     """A mean, or a mean ± its spread."""
-    return " ± ".join(f"{number:.{suite.decimals}f}" for number in summary if np.isfinite(number))
+    return " ± ".join(f"{number:z.{suite.decimals}f}" for number in summary if np.isfinite(number))
 
 
 def signed(suite: Suite, difference: float) -> str:
     return f"{difference:+z.{suite.decimals}f}".replace("-", "−") if np.isfinite(difference) else "–"
-
-
-def caption(manifest: Manifest) -> str:
-    suite = SUITES[manifest.suite]
-    rows = manifest.rows
-    sentences = [suite.caption.format(seeds=seeds(manifest))]
-    rescored = ", and only the scoring is re-seeded" if suite.protocol.scoring_is_seeded else ""
-    if once := [row.title for row in rows if row.deterministic]:
-        sentences.append(f"Fitted once, having no randomness{rescored}: {listed(once)}.")
-    if same := [row for row in rows if row.repeats_one_fit]:
-        sentences.append(f"Not a new training, as every seed gave the same output{rescored}: {_named(same, rows)}.")
-    sentences.append(parameters_note(rows))
-    if told := [row.title for row in rows if row.parameters.get("n_classes")]:
-        sentences.append(f"Told the number of classes: {listed(told)}.")
-    sentences += dict.fromkeys(row.caveat for row in rows if row.caveat)
-    if len({row.extra for row in rows}) == 2:
-        sentences.append(f"Not in the paper: {listed(row.title for row in rows if row.extra)}.")
-    return " ".join(sentences + rebuilt_note(rows))
-
-
-def seeds(manifest: Manifest) -> str:
-    return counted(len(manifest.seeds), "seed")
-
-
-def parameters_note(rows: list[Row]) -> str:
-    choices = {row.choice: [other for other in rows if other.choice == row.choice] for row in rows}
-    usual, *unusual = sorted(choices, key=lambda choice: -len(choices[choice]))
-    exceptions = "".join(f"; for {_named(choices[choice], rows)}, {choice}" for choice in unusual)
-    return f"Parameters: {usual}{exceptions}."
-
-
-def rebuilt_note(rows: list[Row]) -> list[str]:
-    if any(row.data.rebuilt for row in rows):
-        return [f"{REBUILT}Features rebuilt from the images, not the published ones."]
-    return []
-
-
-def _lines(rows: list[Row], metrics: list[str], suite: Suite, marked: Marked) -> list[Line]:
-    rows = sorted(rows, key=lambda row: row.extra)
-    columns = [_column(rows, metric, suite, marked) for metric in metrics]
-    first_extra = next((index for index, row in enumerate(rows) if row.extra), 0)
-    return [
-        Line([Entry(row.title), *entries], "partial" if 0 < index == first_extra else "")
-        for index, (row, *entries) in enumerate(zip(rows, *columns, strict=True))
-    ]
-
-
-def _column(rows: list[Row], metric: str, suite: Suite, marked: Marked) -> list[Entry]:
-    summaries = [np.round(row.summary(metric), suite.decimals) for row in rows]
-    # A mean over the seeds that happened to survive is no winner.
-    contenders = [mean for row, (mean, _) in zip(rows, summaries, strict=True) if not row.failures]
-    sign = suite.metric_of(metric).sign
-    best = max(filter(np.isfinite, contenders), key=lambda mean: sign * mean, default=None)
-    entries = []
-    for row, summary in zip(rows, summaries, strict=True):
-        text = figure(suite, *summary)
-        if row.failures:
-            text = f"{text} ({len(row.failures)} failed)" if text else f"{len(row.failures)} failed"
-        mark = "†" if (row.data.name, row.method, metric) in marked else ""
-        entries.append(Entry(text or "–", bool(summary[0] == best and not row.failures), mark))
-    return entries
-
-
-def _named(some: list[Row], rows: list[Row]) -> str:
-    """Some of the rows, by method where that is exact, and otherwise by method and dataset."""
-    titles, places = {row.title for row in some}, {row.data.title for row in some}
-    if len(some) == sum(row.title in titles for row in rows):
-        return listed(row.title for row in some)
-    if len(some) == sum(row.title in titles and row.data.title in places for row in rows):
-        return f"{listed(row.title for row in some)} on {listed(row.data.title for row in some)}"
-    return listed(f"{row.title} on {row.data.title}" for row in some)

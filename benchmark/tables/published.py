@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark.datasets.card import cards
 from benchmark.records.manifest import Row
 from benchmark.studies.suites import SUITES, Suite
 
@@ -59,7 +60,7 @@ class AE2NetsTable:
         return {
             names[heading]: Published(float(mean), float(spread))
             for dataset, method, heading, mean, spread in _read(suite.published)
-            if (dataset, method) == (row.data.title, title) and heading in names
+            if (dataset, method) == (cards()[row.data.name].title, title) and heading in names
         }
 
     def obstacle(self, row: Row) -> str:

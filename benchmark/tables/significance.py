@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
-from benchmark.protocols.metrics import Metric
+from benchmark.protocols.metrics import SECONDS, Metric
 from benchmark.records.manifest import Manifest, Row
-from benchmark.studies.suites import SUITES, Suite
-from benchmark.tables import layouts
+from benchmark.studies.suites import Suite
+from benchmark.tables import captions, layouts
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
 LEVEL = 0.05
@@ -66,9 +66,9 @@ def leads(manifest: Manifest) -> list[Lead]:
     """A row with a failed seed takes no part."""
     found = []
     for rows in manifest.by_dataset().values():
-        for metric in SUITES[manifest.suite].metrics:
+        for metric in manifest.table.metrics:
             whole = [row for row in rows if not row.failures and metric.name in row.metrics]
-            if len(whole) > 1:
+            if len(whole) > 1 and metric is not SECONDS:
                 found += _leads_among(whole, metric)
     return found
 
@@ -84,14 +84,14 @@ def _leads_among(rows: list[Row], metric: Metric) -> list[Lead]:
 def marked_table(manifest: Manifest) -> Table:
     """The main table, with a dagger on each cell that is significantly worse than the best."""
     found = leads(manifest)
-    marked = {(lead.other.data.name, lead.other.method, lead.metric.name) for lead in found if lead.significant}
+    marked = {(lead.other.data, lead.other.method, lead.metric.name) for lead in found if lead.significant}
     return layouts.table(manifest, marked, _meaning(found) if found else "")
 
 
 def table(manifest: Manifest) -> Table | None:
     if not (found := leads(manifest)):
         return None
-    suite = SUITES[manifest.suite]
+    suite = manifest.table
     by_class = [metric for metric in suite.metrics if metric.parts]
     lines = []
     for data, rows in manifest.by_dataset().items():
@@ -104,8 +104,8 @@ def table(manifest: Manifest) -> Table | None:
     sentences = ["Each method's distance from the best, and its corrected p-value.", _meaning(found)]
     if by_class:
         sentences.append("A tie for a class counts for both methods.")
-    caption = " ".join([*sentences, layouts.parameters_note(manifest.rows), *layouts.rebuilt_note(manifest.rows)])
-    return Table(f"leads-{suite.name}", caption, [Panel(list(map(layouts.heading_entry, headings)), lines)])
+    caption = " ".join([*sentences, captions.parameters_note(manifest.rows), *captions.rebuilt_note(manifest.rows)])
+    return Table(f"leads-{manifest.name}", caption, [Panel(list(map(layouts.heading_entry, headings)), lines)])
 
 
 def papers_rows(manifest: Manifest) -> Manifest:

@@ -58,7 +58,7 @@ class Mirror:
         self._hide_all_but({family.parent.run_id for family in shown})
 
     def _table(self, manifest: Manifest) -> list[Family]:
-        suite = manifest.suite
+        suite = manifest.name
         tables = sorted(self.out.glob(f"tables/{suite}.*"))
         figures = figure_index.read(self.out)
         families = []
@@ -67,14 +67,15 @@ class Mirror:
             self._attach(family, tables + [path for path, keys in figures.items() if row.fit_key in keys])
             family.show([f"seed {seed}" for seed in sorted([*row.scores, *row.failures])], self.owner)
             families.append(family)
-        names = [metric.name for metric in SUITES[suite].metrics]
+        names = [metric.name for metric in manifest.table.metrics]
         summaries = [f"{name}_{part}" for name in names for part in ("mean", "std")]
         self.experiments.save_view(suite, "summary", [*summaries, "seeds"])
-        self.experiments.save_view(suite, "seed", [*names, "seconds"])
+        self.experiments.save_view(suite, "seed", list(dict.fromkeys([*names, "seconds"])))
         return families
 
     def _hide_all_but(self, shown: set[str]) -> None:
-        found = filter(None, map(self.experiments.find, [*SUITES, SWEEPS]))
+        earlier = [path.stem for path in self.out.glob("replaced/*/manifests/*.json")]
+        found = filter(None, map(self.experiments.find, {*SUITES, SWEEPS, *latest(self.out), *earlier}))
         query = f"tags.level = 'summary' and tags.`{TABLE}` != '{REPLACED}'"
         for experiment in dict.fromkeys(each.experiment_id for each in found):
             for run in list(search(self.client, experiment, query)):
@@ -88,7 +89,7 @@ class Mirror:
         # A refit is another run, as MLflow cannot replace its loss curves.
         first_output = list(row.outputs.values())[:1]
         family = self._family(suite, row.data.name, row.method, row.score_key, *first_output)
-        state = digest(row.scores, row.failures, row.choice, row.title)
+        state = digest(row.scores, row.failures, row.choice, _name(row))
         if family.has(STATE, state) or (family.is_shown and not published):
             return family
         curves = self._curves(row)
@@ -108,7 +109,7 @@ class Mirror:
                 metrics=scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])},
                 failure=failure,
             )
-            family.put_child(f"seed {seed}", digest(scores, failure, row.title, row.choice), content)
+            family.put_child(f"seed {seed}", digest(scores, failure, _name(row), row.choice), content)
         family.set(STATE, state)
         return family
 

@@ -53,7 +53,7 @@ def reported(tmp_path_factory):
     for each, size in ((ours, 24), (odae, 101)):
         arrays = {"output-0": rng.normal(size=(size, 3)), "history-0": 1 / np.arange(1, 9)}
         Store(out).write("fits", each.fit_key, {0: {"digest": ""}}, **arrays)
-    tsne.add_maps(Store(out), ours, dataset)
+    tsne.add_maps(Store(out), [tsne.Wanted(ours, dataset, views=True)])
     benchmark.report(out, marks=True, mlflow=False)
     return out
 

@@ -56,7 +56,7 @@ def test_a_collapsed_representation_scores_chance():
 def test_the_true_signals_score_one_on_the_toy_problem_only_in_their_own_blocks():
     toy = load("toy")
     right, swapped = (
-        signals.PROTOCOL.score(toy.labels[:, order], {"blocks": [1, 1, 1]}, toy, [0])[0]
+        signals.PROTOCOL.score(toy.labels[:, order], {"blocks": [1, 1, 1]}, toy, [0])[0].scores
         for order in ([0, 1, 2], [0, 2, 1])
     )
     assert [right[name] for name in ("x", "z1", "z2")] == pytest.approx([1, 1, 1])
@@ -66,5 +66,7 @@ def test_the_true_signals_score_one_on_the_toy_problem_only_in_their_own_blocks(
 def test_trustworthiness_is_full_for_the_view_itself_and_half_for_noise():
     view, noise = np.random.default_rng(0).random((2, 300, 3))
     data = from_arrays([view, 2 * view])
-    faithful, random = (structure.PROTOCOL.score(rows, {}, data, [0])[0]["trustworthiness"] for rows in (view, noise))
+    faithful, random = (
+        structure.PROTOCOL.score(rows, {}, data, [0])[0].scores["trustworthiness"] for rows in (view, noise)
+    )
     assert (faithful, random) == (pytest.approx(100, abs=0.1), pytest.approx(50, abs=4))

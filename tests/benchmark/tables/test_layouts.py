@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from benchmark.studies.suites import SUITES
-from benchmark.tables import comparison, significance, typesetting
+from benchmark.tables import comparison, latex, significance, typesetting
 from benchmark.tables import files as outputs
 from benchmark.tables import layouts as tables
 from tests.benchmark.synthetic import AWKWARD, awkward_run, data, full_run, row, run
@@ -17,7 +17,7 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex 
 
 def compiled(folder, parts, packages="booktabs"):
     """pdfLaTeX's log."""
-    body = "\\clearpage\n".join(map(typesetting.latex, parts))
+    body = "\\clearpage\n".join(map(latex.latex, parts))
     source = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}" + f"\n{body}\\end{{document}}"
     # A table is centred in a box of the text's width, so LaTeX itself never calls it too wide.
     source = source.replace(r"\makebox[\linewidth]", r"\typeout{width \the\wd0}\makebox[\linewidth]")
@@ -53,8 +53,8 @@ def test_awkward_names_compile_with_no_glyph_lost(tmp_path):
 
 
 def test_latex_shows_special_characters_as_themselves():
-    assert typesetting.escape_latex(AWKWARD[0]) == r"my\_data 50\% \& \textless{}b\textgreater{}"
-    assert typesetting.escape_latex("é数") == "éU+6570"
+    assert latex.escape_latex(AWKWARD[0]) == r"my\_data 50\% \& \textless{}b\textgreater{}"
+    assert latex.escape_latex("é数") == "éU+6570"
 
 
 def test_awkward_names_stay_text_in_markdown():

@@ -1,0 +1,96 @@
+"""A study is tables and figures, each of some methods on some datasets. A `run` command line is one too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from benchmark import specs
+from benchmark.messages import UsageError, unknown
+from benchmark.studies.forms import Form
+from benchmark.studies.suites import Suite, check_seeds, select
+
+LAYOUTS = ("long", "wide")
+RECIPES = ("tuned", "untuned")
+DEFAULT = "default"  # among methods, all that would run if none were named
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A dataset or a method as the user gave it: a spec, a path or an object."""
+
+    given: Any
+    title: str = ""  # the user's own
+    folder: Path = Path()  # that its paths are relative to
+    base: Self | None = None  # the study's method that it is a variant of
+    changes: dict[str, str] = field(default_factory=dict)  # to the options of `given`
+
+    def varied(self, changes: dict[str, str], title: str) -> Self:
+        return replace(self, title=title, base=self.base or self, changes=self.changes | changes)
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A table or a figure. With no datasets or no methods, it takes its suite's."""
+
+    suite: Suite  # with its form and its seeds
+    datasets: list[Named]
+    methods: list[Named]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line says. It overrides a study file."""
+
+    suites: list[str]
+    datasets: list[Named]
+    methods: list[Named]
+    metrics: list[str]
+    layout: str | None
+    seeds: int | None
+    tune: int | None
+    recipes: str | None
+
+    def __post_init__(self) -> None:
+        check_seeds(self.seeds)
+        if self.layout not in (None, *LAYOUTS):
+            raise unknown("layout", str(self.layout), LAYOUTS)
+        if self.recipes not in (None, *RECIPES):
+            raise unknown("value", str(self.recipes), RECIPES, "--recipes")
+        if self.tune is not None and self.recipes == "untuned":
+            raise UsageError("--tune searches for recipes, and --recipes untuned uses none: give one of the two.")
+
+
+@dataclass(frozen=True)
+class Study:
+    exhibits: list[Exhibit]
+    tune: int | None
+    untuned: bool
+    path: Path | None = None
+    out: Path | None = None
+    data_dir: Path | None = None
+    declared: frozenset[tuple[bool, str]] = frozenset()  # (is a table, name) of all in the file, run or not
+
+
+def named(given: Any, folder: Path = Path()) -> list[Named]:
+    """One, several, or a dictionary whose keys are the names to print."""
+    if isinstance(given, Mapping):
+        return [Named(each, str(title), folder) for title, each in given.items()]
+    return [Named(each, folder=folder) for each in specs.as_list(given)]
+
+
+def of_suites(options: Options) -> Study:
+    exhibits = []
+    for suite in select(options.suites or ["clustering"]):
+        if options.metrics or options.layout:
+            suite = suite.shaped(form_of(suite, suite.name, options.metrics, options.layout))
+        exhibits.append(Exhibit(replace(suite, seeds=options.seeds or suite.seeds), options.datasets, options.methods))
+    return Study(exhibits, options.tune, options.recipes == "untuned")
+
+
+def form_of(suite: Suite, name: str, metrics: Sequence[str], layout: Any, **others: Any) -> Form:
+    """What is not given is the suite's."""
+    shown = [suite.protocol.metric(metric) for metric in metrics] or suite.metrics
+    names = list(dict.fromkeys(metric.name for metric in shown))
+    given = {key: value for key, value in others.items() if value is not None}
+    return replace(Form(name=name, metrics=names, layout=layout or suite.layout, decimals=suite.decimals), **given)
