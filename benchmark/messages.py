@@ -23,7 +23,8 @@ def say(text: str) -> None:
 
 def unknown(kind: str, name: str, known: Iterable[str], owner: str = "") -> UsageError:
     known = list(known)
-    hint = "".join(f" Did you mean {match}?" for match in get_close_matches(name.lower(), known, 1))
+    spelt = {each.lower(): each for each in known}
+    hint = "".join(f" Did you mean {spelt[match]}?" for match in get_close_matches(name.lower(), spelt, 1))
     place = f" of {owner}" if owner else ""
     return UsageError(f"Unknown {kind} {name!r}{place}.{hint} Known: {', '.join(known) or 'none'}.")
 

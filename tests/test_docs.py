@@ -19,6 +19,7 @@ from tests.benchmark.workbench import blobs
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 NEEDS_ANOTHER_MACHINE = {"fetch", "--download", "--scheduler", "ui"}  # or never ends: these are only parsed
+RUN_ELSEWHERE = "examples/paper/paper.toml"
 
 
 def blocks(page, language):
@@ -61,13 +62,14 @@ def small(bench, monkeypatch):
         table.to_csv(f"study/{name}.csv")
     bench.run("cca", datasets="handwritten", out="results/local")
     shutil.copytree("results/local", "results/reference")
+    shutil.copytree("results/local", "results/cluster")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
 def test_the_commands_of_a_page_succeed(page, small):
     app = typer.main.get_command(cli.app)
     for words in commands(page):
-        if NEEDS_ANOTHER_MACHINE & set(words) or "voc" in words:
+        if NEEDS_ANOTHER_MACHINE & set(words) or "voc" in words or RUN_ELSEWHERE in words:
             command, rest = app, words
             while hasattr(command, "commands"):
                 command, rest = command.commands[rest[0]], rest[1:]

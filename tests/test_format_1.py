@@ -6,10 +6,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import normalized_mutual_info_score
 
 import benchmark
+from benchmark.datasets import load
 from benchmark.methods.traits import plain
 from benchmark.records.manifest import latest, sweeps
 from benchmark.records.store import Store
@@ -79,3 +82,26 @@ def test_so_does_one_for_a_users_subclass(out):
     Path("empty.toml").write_text("format = 1")
     Path("sub.py").write_text("from benchmark.baselines.cca import CCA\nclass Mine(CCA):\n    pass\n")
     assert benchmark.method("sub.py:Mine[recipe=empty.toml]").ridge == 1e-4
+
+
+def test_export_gives_the_clusters_that_it_scored(out):
+    index = benchmark.export(out, to="codes")
+    assert index.attrs["problems"] == []
+    scores = pd.read_csv(out / "scores.csv").query("metric == 'nmi'").merge(index, on=["dataset", "method", "seed"])
+    assert len(scores) == 9
+    for line in scores.itertuples():
+        clusters = np.load(Path("codes", line.path))["clusters"]
+        assert 100 * normalized_mutual_info_score(load("tiny.npz").labels, clusters) == pytest.approx(line.value)
+
+
+def test_export_without_its_data_gives_the_rest_and_asks_for_it(out):
+    Path("tiny.npz").rename("moved.npz")
+    index = benchmark.export(out, to="codes", datasets="tiny")
+    assert "--dataset PATH" in index.attrs["problems"][0]
+    assert np.load(Path("codes", index.path[0])).files == ["embedding", "ids"]
+
+
+def test_its_store_merges_whole(out):
+    benchmark.merge(out, "merged")
+    for row in (row for manifest in latest(out).values() for row in manifest.rows):
+        assert row.stored_fits(Store(Path("merged"))).keys() == row.stored_fits(Store(out)).keys()

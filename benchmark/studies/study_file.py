@@ -8,7 +8,9 @@ from itertools import product
 from pathlib import Path
 
 from benchmark import specs
+from benchmark.datasets.card import cards
 from benchmark.messages import UsageError, say, unknown
+from benchmark.methods.registry import BUILT_IN
 from benchmark.studies.reported import read_reported
 from benchmark.studies.schema import FigureSection, Shown, StudyFile, TableSection, read_file
 from benchmark.studies.study import DEFAULT, Exhibit, Named, Options, Study, form_of
@@ -51,6 +53,7 @@ class _Names:
     def __init__(self, pairs: list[tuple[str, str]], overriding: list[Named], folder: Path, vary: bool) -> None:
         self.folder = folder
         self.vary = vary  # `Ours[alpha=0]` is a variant of `Ours`
+        self.built_in = [*BUILT_IN, DEFAULT] if vary else list(cards())
         self.known: dict[str, Named] = {}
         redefined = {each.title: each for each in overriding if each.title}
         for title, text in pairs:
@@ -65,6 +68,10 @@ class _Names:
         """Of a table or figure. None if the options leave it none."""
         if not pairs:
             return self.every
+        for name in (specs.parse(text)[0] for _, text in pairs if text not in self.known):
+            is_a_path = re.search(r"[./:]", name) or (self.folder / name).exists()
+            if not is_a_path and name not in self.known and name.lower() not in self.built_in:
+                raise unknown("method" if self.vary else "dataset", name, [*self.known, *self.built_in])
         own = [self._find(text, title) for title, text in pairs]
         if not self.overridden:
             return own

@@ -129,7 +129,7 @@ FAULTS = {
     "raise SystemExit(0)": "SystemExit",
     "return views[0] * np.nan": "NaN",
     "return views[0][1:]": r"shape \(59, 6\), not a matrix of 60 rows",
-    "return None": "TypeError",
+    "return None": "it gave nothing",
 }
 
 

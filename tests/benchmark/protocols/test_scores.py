@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 from benchmark.datasets import from_arrays, load
 from benchmark.protocols import clustering, signals, structure
-from benchmark.protocols.clustering import Outcome, narrowed, score_representation
+from benchmark.protocols.clustering import PROTOCOL, Outcome, narrowed, score_representation
 
 
 def agreement(truth, predicted):
@@ -70,3 +73,16 @@ def test_trustworthiness_is_full_for_the_view_itself_and_half_for_noise():
         structure.PROTOCOL.score(rows, {}, data, [0])[0].scores["trustworthiness"] for rows in (view, noise)
     )
     assert (faithful, random) == (pytest.approx(100, abs=0.1), pytest.approx(50, abs=4))
+
+
+@pytest.mark.parametrize("clusters", [1, 3, 7])
+def test_ari_and_purity_agree_with_counting_pairs_and_majorities(clusters):
+    generator = np.random.default_rng(clusters)
+    labels = generator.integers(4, size=80)
+    found = (labels + generator.integers(2, size=80)) % clusters
+    pairs = Counter((labels[i] == labels[j], found[i] == found[j]) for i, j in combinations(range(80), 2))
+    a, b, c, d = pairs[True, True], pairs[True, False], pairs[False, True], pairs[False, False]
+    ari = 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d))  # Hubert and Arabie, 1985
+    purity = sum(Counter(labels[found == each]).most_common(1)[0][1] for each in set(found)) / 80
+    scores = PROTOCOL.scores_of(Outcome(None, labels, 0, own_clusters=found))
+    assert (scores["ari"], scores["purity"]) == pytest.approx((100 * ari, 100 * purity))

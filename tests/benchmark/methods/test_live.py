@@ -1,0 +1,75 @@
+"""Classes and instances that exist only in the caller's process."""
+
+import subprocess
+import sys
+
+import pytest
+
+import benchmark
+from benchmark.methods.live import packed
+from benchmark.records.fingerprints import fingerprint
+
+CELL = """
+import os
+import numpy as np
+from sklearn.decomposition import PCA
+WEIGHTS = np.arange(3.0)
+NAMES = {"a", "b", "c"}
+
+def helper(rows):
+    return rows * (1 + WEIGHTS.sum() + len(NAMES))
+
+class Mine:
+    title = "Mine"
+    def __init__(self, size=2):
+        self.size = size
+    def fit_transform(self, views):
+        assert os.getpid() != int(os.environ.get("CALLER", 0))
+        return PCA(self.size).fit_transform(helper(views[0])) + np.random.rand(len(views[0]), 1)
+"""
+
+
+def key(source, expression="Mine"):
+    names = {"__name__": "__main__"}
+    exec(source, names)
+    return fingerprint(content for _, content in packed(eval(expression, names)).files)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("1 + WEIGHTS", "2 + WEIGHTS"), ("arange(3.0)", "arange(4.0)"), ("size=2", "size=3"), ('"c"', '"d"')],
+)
+def test_a_change_to_its_code_or_to_a_global_that_it_uses_is_a_new_key(old, new):
+    assert key(CELL.replace(old, new)) != key(CELL)
+
+
+def test_comments_titles_and_other_globals_are_not():
+    assert key("# a note\nUNUSED = 1\n" + CELL.replace('"Mine"', '"Ours"')) == key(CELL)
+
+
+def test_an_instance_is_known_by_all_that_it_holds():
+    assert key(CELL, "Mine(3)") == key(CELL, "Mine(3)") != key(CELL, "Mine(4)")
+
+
+def test_it_runs_on_the_workers_and_a_new_kernel_finds_its_fits(bench):
+    run = f"""
+import benchmark
+os.environ["CALLER"] = str(os.getpid())
+methods = {{"Ours": Mine, "Wider": Mine(3)}}
+frame = benchmark.run(datasets={str(bench.data)!r}, methods=methods, seeds=2, workers=1, mlflow=False)
+assert not frame.attrs["problems"] and set(frame.method) == {{"Mine", "Mine[size=3]"}}
+"""
+    for counts in ("4 new fits, 0 reused", "0 new fits, 4 reused"):
+        done = subprocess.run([sys.executable, "-c", CELL + run], cwd=bench.folder, capture_output=True, text=True)
+        assert done.returncode == 0 and counts in done.stderr, done.stderr
+
+
+def test_one_that_cannot_travel_is_refused_with_a_way_out(bench):
+    lines = (line for line in "ab")
+
+    class Holding:
+        def fit_transform(self, views):
+            return next(lines)
+
+    with pytest.raises(benchmark.UsageError, match=r"my_file\.py:MyClass"):
+        bench.run(Holding)

@@ -1,0 +1,194 @@
+import os
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import benchmark
+from benchmark.records.manifest import latest, latest_figures
+from tests.benchmark.workbench import blobs
+
+HEAD = """
+out = "out"
+seeds = 2
+[datasets]
+"My data" = "blobs.npz"
+[methods]
+CCA = "cca"
+Ours = "mine.py:Noisy"
+"""
+ABLATION = '[tables.main]\n[tables.ablation]\nmethods = { Full = "Ours", "w/o noise" = "Ours[noise=0]" }\n'
+
+
+@pytest.fixture
+def study(bench):
+    def run(text="", head=HEAD, **options):
+        bench.fitted.clear()
+        (bench.folder / "paper.toml").write_text(head + text, "utf-8")
+        return benchmark.run(bench.folder / "paper.toml", mlflow=False, **options)
+
+    return run
+
+
+def test_an_ablation_stands_beside_the_main_table_and_shares_its_fits(study, bench):
+    frame = study(ABLATION)
+    assert len(bench.fitted) == 1 + 2 + 2
+    assert list(latest(bench.out)) == ["main", "ablation"]
+    assert set(frame[frame.table == "ablation"].method) == {"mine.py:Noisy", "mine.py:Noisy[noise=0]"}
+    text = bench.text("tables/ablation.tex")
+    assert r"\label{tab:ablation}" in text and "w/o noise" in text and "Not in the paper" not in text
+
+
+def test_it_gives_the_scores_of_the_command_line(study, bench):
+    typed = bench.run("cca", bench.plugin, seeds=2, out=bench.folder / "typed")
+    assert study().value.tolist() == typed.value.tolist()
+
+
+def test_a_new_dataset_fits_only_that_and_a_new_name_fits_nothing(study, bench):
+    study()
+    views, labels = blobs(seed=1)
+    np.savez(bench.folder / "more.npz", a=views[0], b=views[1], y=labels)
+    head = HEAD.replace("[methods]", 'More = "more.npz"\n[methods]')
+    study(head=head)
+    assert sorted(bench.fitted) == [0, 0, 1]
+    study(head=head.replace("Ours =", '"R&D_1" =').replace("My data", "Theirs"))
+    assert bench.fitted == []
+    assert r"R\&D\_1" in bench.text("tables/main.tex") and "Theirs" in bench.text("tables/main.tex")
+
+
+def test_paths_are_relative_to_the_file_in_the_workers_too(study, bench, monkeypatch):
+    source = (bench.folder / "mine.py").read_text().replace("rows + OFFSET", "rows + np.loadtxt('offset.txt')")
+    (bench.folder / "mine.py").write_text(source)
+    (bench.folder / "offset.txt").write_text("1")
+    (bench.folder / "calm.toml").write_text("noise = 0.01")
+    (bench.folder / "elsewhere").mkdir()
+    monkeypatch.chdir(bench.folder / "elsewhere")
+    assert study(head=HEAD.replace("Noisy", "Noisy[recipe=calm.toml]"), workers=1).attrs["problems"] == []
+    assert latest(bench.out)["main"].rows[1].parameters["noise"] == 0.01
+    assert os.listdir() == []  # noqa: PTH208
+
+
+def test_options_override_the_file(study, bench):
+    frame = study(ABLATION, seeds=1, metrics=["ARI"], methods=["CCA", "pca"], layout="wide", out=bench.folder / "other")
+    assert set(zip(frame.table, frame.title, frame.seed, frame.metric, strict=True)) == {
+        ("main", "CCA", 0, "ari"),
+        ("main", "PCA", 0, "ari"),
+    }
+    assert not bench.out.exists()
+
+
+def test_variants_and_grids_keep_the_tuned_parameters_of_their_method(study, bench):
+    grid = '[figures.curve]\nkind = "grid"\nmethod = "Ours"\ngrid = { view = [0, 1] }\n'
+    study(ABLATION + grid, head=HEAD.replace("Noisy", "Noisy[view=0]").replace("seeds", "tune = 3\nseeds"))
+    full, calm = latest(bench.out)["ablation"].rows
+    assert (full.trials, calm.parameters) == (3, full.parameters | {"noise": 0})
+    points = [row.parameters for row in latest_figures(bench.out)["curve"].rows]
+    assert points == [full.parameters | {"view": view} for view in (0, 1)]
+
+
+def test_a_table_that_leaves_the_file_leaves_the_folder_and_is_kept(study, bench):
+    study(ABLATION)
+    study("[tables.main]")
+    assert not (bench.out / "tables/ablation.tex").exists()
+    assert len(list(bench.out.glob("replaced/*/tables/ablation.tex"))) == 1
+    assert set(pd.read_csv(bench.out / "scores.csv").table) == {"main"}
+
+
+def test_report_writes_the_same_tables_and_figures_without_the_file(study, bench):
+    study(ABLATION + '[figures.map]\nkind = "tsne"\nviews = true\n')
+    (bench.folder / "paper.toml").unlink()
+    before = {path: path.read_bytes() for path in [*bench.out.glob("tables/*"), *bench.out.glob("figures/*")]}
+    for path in before:
+        path.unlink()
+    assert "figures/map.pdf" in benchmark.report(bench.out, mlflow=False).read_text("utf-8")
+    assert {path: path.read_bytes() for path in before} == before
+    assert benchmark.check(bench.out, bench.out).attrs["problems"] == []
+
+
+def test_a_figure_says_what_it_cannot_show(study, bench, capsys):
+    figures = '[figures.loss]\nkind = "convergence"\nmethod = "Ours"\n[figures.ranks]\nkind = "ranks"\ntable = "main"'
+    (problem,) = study(f"[tables.main]\n{figures}").attrs["problems"]
+    assert "lacks Ours" in problem and "history_" in problem
+    assert "ranks is not drawn" in capsys.readouterr().err
+    assert not list(bench.out.glob("figures/*"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[tables.main]\nlayuot = 'wide'", "tables.main: Unknown key 'layuot'. Did you mean layout?"),
+        ("[table.main]", "Did you mean tables?"),
+        ("[tables.main]\nmetrics = ['purty']", "Did you mean purity?"),
+        ("[tables.main]\nlayout = 'tall'", "'long' or 'wide'"),
+        ("[tables.main]\nmethods = ['Our']", "Did you mean Ours?"),
+        ("[tables.main]\ndatasets = ['My date']", "Did you mean My data?"),
+        ("[tables.main]\nmethods = ['Ours[nois=1]']", "Did you mean noise?"),
+        ("[tables.main]\nseeds = 0", "tables.main.seeds"),
+        ("[tables.'../up']", "cannot name a file"),
+        ("[tables.a]\n[tables.A]", "share its files"),
+        ("[figures.f]\nkind = 'grid'\nmethod = 'Ours'", "one or two parameters"),
+        ("[figures.f]\nkind = 'grid'\nmethod = 'Ours'\ngrid = { nois = [1] }", "Did you mean noise?"),
+        ("[figures.f]\nkind = 'tsne'\ngrid = { a = [1] }", "takes no grid"),
+        ("[tables.main]\n[figures.f]\nkind = 'ranks'\ntable = 'mian'", "Did you mean main?"),
+        ("[tables.main]\nreported = 'none.csv'", "none.csv cannot be read"),
+        ("v1.0 = 'cca'", "needs quotes"),
+        ("[tables.main", "is not TOML"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_training(study, bench, text, message):
+    with pytest.raises(benchmark.UsageError, match=re.escape(message)):
+        study(text)
+    assert bench.fitted == []
+
+
+COPIED = (
+    "dataset,method,metric,mean,std,source\nMy data,Theirs,acc,99.9,0.5,A & B 2020\nMy data,Theirs,ari,98,,A & B 2020\n"
+)
+
+
+def copied(study, bench, text):
+    (bench.folder / "copied.csv").write_text(text, "utf-8")
+    return study('[tables.main]\nmetrics = ["acc", "ari"]\nreported = "copied.csv"', head=HEAD.replace("= 2", "= 7"))
+
+
+def test_a_reported_row_is_marked_with_its_source_and_is_in_no_ranking_or_test(study, bench):
+    frame = copied(study, bench, COPIED.replace("99.9", "100"))
+    benchmark.report(bench.out, marks=True, mlflow=False)
+    (line,) = [line for line in bench.text("tables/main.tex").splitlines() if line.startswith("Theirs (reported)")]
+    assert "100.00" in line and not re.search("textbf|underline|dag", line)
+    assert r"A \& B 2020" in bench.text("tables/main.tex")
+    assert "Theirs" not in set(frame.title)
+    assert bench.text("report.html").count("Theirs") == 1
+    assert pd.read_csv(bench.out / "tables/main.csv").source.tolist()[-1] == "A & B 2020"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffCopied figures\n\n" + COPIED.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;;;\n",
+        COPIED.replace("dataset,method", "Dataset, METHOD").replace("acc", "ACC").replace("My data", "blobs.npz"),
+        COPIED.replace("99.9,0.5", "99.9% ± 0.5,") + "My data,Theirs,nmi,–,,A & B 2020\n",
+    ],
+)
+def test_copied_figures_read_alike_however_they_were_saved(study, bench, text):
+    copied(study, bench, COPIED)
+    clean = bench.text("tables/main.tex")
+    copied(study, bench, text)
+    assert bench.text("tables/main.tex") == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (COPIED.replace("99.9", "0.999").replace("98", "0.98"), "multiply by 100"),
+        (COPIED.replace("ari", "acc"), "line 3: an earlier line"),
+        (COPIED.replace("A & B 2020", ""), "source must be filled in"),
+        (COPIED.replace("A & B 2020", "A, 2020"), "more cells than the header"),
+        (COPIED.replace("My data", "My date"), "Did you mean My data?"),
+        (COPIED.replace("98", "high"), "not a number"),
+    ],
+)
+def test_doubtful_copied_figures_are_refused(study, bench, text, message):
+    with pytest.raises(benchmark.UsageError, match=re.escape(message)):
+        copied(study, bench, text)
