@@ -38,7 +38,8 @@ def run(
         Path | None, Argument(metavar="[STUDY.toml]", help="A file of tables and figures. The options override it.")
     ] = None,
     suite: Annotated[
-        list[str] | None, Option(help="clustering (the default), classification, voc, toy or all. Repeatable.")
+        list[str] | None,
+        Option(help="clustering (the default), classification, voc, toy, all (those four) or incomplete. Repeatable."),
     ] = None,
     datasets: Annotated[
         list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: the suite's.")
@@ -50,7 +51,10 @@ def run(
         list[str] | None, Option("--metric", help="acc, nmi, ari, purity, f, ri, knn20, seconds… Repeatable.")
     ] = None,
     layout: Annotated[str | None, Option(metavar="long|wide", help="wide has the datasets across the top.")] = None,
-    seeds: Annotated[int | None, Option(help="Default: 30; 1 for voc, and 10 for toy.")] = None,
+    missing: Annotated[
+        list[float] | None, Option(metavar="RATE", help="Hide views from this share of the rows. Repeatable.")
+    ] = None,
+    seeds: Annotated[int | None, Option(help="Default: the suite's, which is 30 for clustering.")] = None,
     tune: Annotated[int | None, Option(metavar="N", help="First sweep each method, with N trials.")] = None,
     recipes: Annotated[
         str | None,
@@ -205,6 +209,7 @@ def list_data(data_dir: DataDir = None) -> None:
         print(f"{entry.name}: {entry.samples:,} samples{classes}; {state}")
         lines = [
             f"Views: {', '.join(entry.views)}",
+            entry.other_views and f"On request, with [views=…]: {', '.join(entry.other_views)}",
             entry.how_to_get,
             f"Credit: {entry.credit}",
             f"Terms: {entry.terms}",

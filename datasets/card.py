@@ -65,6 +65,7 @@ class Card:
     credit: str
     terms: str
     sources: Annotated[tuple[Source, ...], Field(min_length=1)]  # the preferred one first
+    usual: tuple[str, ...] = ()  # the views that papers use, if not all. `views=` gives the others
     widths: tuple[int, ...] = ()
     class_names: tuple[str, ...] = ()
     recipe: str = ""  # a method that has a recipe of this name runs it here when it is not tuned
@@ -73,6 +74,8 @@ class Card:
     def _consistent(self) -> Self:
         if self.class_names and len(self.class_names) != self.classes:
             raise ValueError(f"there are {len(self.class_names)} class_names for {self.classes} classes")
+        if not set(self.usual) <= set(self.views):
+            raise ValueError("`usual` must be among the `views`")
         for source in self.sources:
             if source.kind == "published" and source.variables and len(source.variables) != len(self.views):
                 raise ValueError(f"a source names {len(source.variables)} variables for {len(self.views)} views")

@@ -8,6 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from benchmark.gaps import observed_in
+
 View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
 
 
@@ -31,6 +33,7 @@ class Dataset:
     typed: str = ""  # what a command line gave, which gives it again
     ids: tuple[str, ...] | None = None  # of the rows, as the data spells them
     notes: tuple[str, ...] = ()  # what the reader decided: a dropped id column, a transposed view
+    missing: float = 0  # the share of rows from which a protocol hides views, beside any real gaps
 
     @property
     def n_samples(self) -> int:
@@ -39,6 +42,11 @@ class Dataset:
     @property
     def shapes(self) -> list[tuple[int, int]]:
         return [view.shape for view in self.views]
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """(samples, views). Where it is false, the view's row is NaN."""
+        return observed_in(self.views)
 
     @cached_property
     def views_digest(self) -> str:

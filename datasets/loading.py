@@ -55,23 +55,24 @@ def load(
         dataset = read_card(card, data_folder(data_dir), download)
     else:
         dataset = read_supplied(card, Path(source).expanduser(), data_folder(data_dir))
-    return dataset if request.views is None else _with_views(dataset, request.views)
+    return _with_views(dataset, request.views, card.usual or dataset.view_names)
 
 
-def _with_views(dataset: Dataset, views: Sequence[str]) -> Dataset:
-    """Some of a card's views, which published figures and tuned recipes no longer describe."""
+def _with_views(dataset: Dataset, views: Sequence[str] | None, usual: tuple[str, ...]) -> Dataset:
+    """Published figures and tuned recipes describe the usual views alone."""
     with reading(dataset.name):
-        names = tuple(select(view, list(dataset.view_names))[0] for view in views)
+        names = tuple(select(view, list(dataset.view_names))[0] for view in views) if views else usual
         if len(names) < 2:
             raise DataError(f"views= needs two or more of {', '.join(dataset.view_names)}.")
-    if names == dataset.view_names:
+    if names != dataset.view_names:
+        chosen = tuple(dataset.views[dataset.view_names.index(name)] for name in names)
+        dataset = replace(dataset, views=chosen, view_names=names)
+    if names == usual:
         return dataset
     return replace(
         dataset,
         name=f"{dataset.name}[views={'+'.join(names)}]",
         title=f"{dataset.title} ({'+'.join(names)})",
-        views=tuple(dataset.views[dataset.view_names.index(name)] for name in names),
-        view_names=names,
         has_card=False,
         images=dataset.images and f"{dataset.images} {names}",
     )

@@ -33,6 +33,7 @@ class Entry:
     how_to_get: str  # empty if the preferred source is on the machine
     credit: str
     terms: str
+    other_views: tuple[str, ...]  # on request
 
 
 def catalog(data_dir: Path | None = None) -> list[Entry]:
@@ -43,8 +44,9 @@ def catalog(data_dir: Path | None = None) -> list[Entry]:
         rebuilt = source is not None and source.rebuilt
         origin = _origin(source, paths) if source else ""
         how = _how_to_get(card) if rebuilt or not source else ""
-        facts = (card.name, card.title, card.samples, card.classes, card.views)
-        entries.append(Entry(*facts, source is not None, origin, rebuilt, how, card.credit, card.terms))
+        facts = (card.name, card.title, card.samples, card.classes, card.usual or card.views)
+        others = tuple(view for view in card.views if card.usual and view not in card.usual)
+        entries.append(Entry(*facts, source is not None, origin, rebuilt, how, card.credit, card.terms, others))
     return entries
 
 

@@ -10,6 +10,7 @@ from benchmark.datasets.canonical import canonical, class_indices
 from benchmark.datasets.dataset import Dataset, View
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.memory import check_memory
+from benchmark.gaps import observed_in, with_gaps, without_gaps
 
 
 def validated(
@@ -24,17 +25,24 @@ def validated(
     # A sparse view stays sparse here. Each method says whether it can take it.
     check_memory("its dense views", 8 * sum(_cells(view) for view in matrices.values() if not sparse.issparse(view)))
 
-    matrices = {key: canonical(view) for key, view in matrices.items()}
+    observed = observed_in(list(matrices.values()))
     indices, class_names = (None, ()) if labels is None else _classes(labels)
     notes = list(notes)
-    for key, view in matrices.items():
-        check_finite(key, view)
+    for (key, whole), kept in zip(matrices.items(), observed.T, strict=True):
+        if not kept.any():
+            raise DataError(f"view {key} is missing for every sample. Leave it out.")
+        view = canonical(without_gaps(whole))
+        matrices[key] = with_gaps(view, kept)
+        check_finite(key, view, kept)
         if (blank := np.count_nonzero(blank_rows(view))) == view.shape[0]:
             raise DataError(f"view {key} is all zero, so it is missing for every sample. Leave it out.")
-        if view.shape[0] > 1 and (view.max(axis=0) - view.min(axis=0)).max() == 0:
+        if (view.max(axis=0) - view.min(axis=0)).max() == 0:
             raise DataError(f"view {key} is the same for every sample, so nothing can be learnt from it. Leave it out.")
         if blank:
             notes.append(f"view {key} is all zero in {blank} of its rows, which are taken as measured, not missing")
+    if not observed.all():
+        lacking = [f"{key} lacks {count}" for key, count in zip(matrices, (~observed).sum(0), strict=True)]
+        notes.append(f"{(~observed.all(1)).sum()} of the {len(observed)} rows are incomplete: {', '.join(lacking)}")
     return Dataset(
         name, name, source, tuple(matrices.values()), tuple(matrices), indices, class_names, notes=tuple(notes)
     )
@@ -67,15 +75,18 @@ def label_vector(name: str, labels: Any) -> np.ndarray:
     )
 
 
-def check_finite(name: str, view: View) -> None:
+def check_finite(name: str, view: View, observed: np.ndarray | None = None) -> None:
+    """With `observed`, these are the rows that it marks, and the others are missing."""
     if isinstance(view, np.ndarray):
         rows = np.flatnonzero(~np.isfinite(view).all(1))
     else:
         rows = np.unique(np.searchsorted(view.indptr, np.flatnonzero(~np.isfinite(view.data)), side="right") - 1)
     if rows.size:
+        rows = rows if observed is None else np.flatnonzero(observed)[rows]
+        gap = "" if observed is None else ", or make that whole row of the view NaN, which marks the view as missing"
         raise DataError(
             f"view {name} has NaN, infinity or an empty cell in row{'s' * (rows.size > 1)} {some(list(rows + 1))} "
-            "(counted from 1). Missing values and missing views are not supported: fill them in or drop those samples."
+            f"(counted from 1). Fill in the value{gap}."
         )
 
 

@@ -12,9 +12,10 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted
 
 from benchmark.datasets import paired
+from benchmark.gaps import hidden, observed_in, observed_rows, without_gaps
 from benchmark.models.core import limits
 from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.core.scaling import Scaler, Scaling, View, stays_sparse
@@ -96,6 +97,8 @@ class Method(Estimator):
     takes_sparse: ClassVar[bool] = False  # `_fit` and `_transform` can be given sparse views
     copies: ClassVar[float] = 3  # of the scaled views that a fit holds at its peak
     shuffles: ClassVar[bool] = False  # `_fit` gets the rows in the order of core/order.py
+    takes_missing: ClassVar[bool] = False  # `_fit` heeds `observed_`. Otherwise it takes the filled rows for real ones
+    stacks_masks: ClassVar[bool] = False  # seeds with different masks train as one stack
 
     scaling: Scaling = "auto"
 
@@ -107,8 +110,11 @@ class Method(Estimator):
             owner for owner in cls.__mro__ if not owner.__module__.startswith(("benchmark.", "sklearn.", "builtins"))
         ]
         private = [name for owner in theirs for name in vars(owner) if re.fullmatch(r"_[a-z]\w*", name)]
+        keeps_our_steps = not any(callable(getattr(cls, name)) for name in private)
         if "shuffles" not in vars(cls):
-            cls.shuffles = not any(callable(getattr(cls, name)) for name in private)
+            cls.shuffles = keeps_our_steps
+        for flag in {"takes_missing", "stacks_masks"} - vars(cls).keys():
+            setattr(cls, flag, getattr(cls, flag) and keeps_our_steps)
 
     def memory(self, views: Views) -> int:
         rows = views[0].shape[0]
@@ -125,12 +131,13 @@ class Method(Estimator):
         """Of the representation, in float64. Few are wider than this."""
         return 8 * views[0].shape[0] * 256
 
-    def fit(self, views: Views, y: object = None) -> Self:
-        self.embedding_ = self._in_given_order(self._fit(self._fit_scalers(views)))
+    def fit(self, views: Views, y: object = None, observed: Any = None) -> Self:
+        """A row of NaN lacks that view. So does one that is false in `observed`, which is (rows, views)."""
+        self.embedding_ = self._in_given_order(self._fit(self._fit_scalers(masked(views, observed))))
         return self
 
-    def fit_transform(self, views: Views, y: object = None) -> np.ndarray:
-        return self.fit(views).embedding_
+    def fit_transform(self, views: Views, y: object = None, observed: Any = None) -> np.ndarray:
+        return self.fit(masked(views, observed)).embedding_
 
     def stack_size(self, shapes: Shapes, device: str) -> int:
         """How many seeds gain from being fitted in one call of `fit_seeds`."""
@@ -139,6 +146,10 @@ class Method(Estimator):
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed."""
         return [self._for_seed(seed).fit(views) for seed in seeds]
+
+    def fit_masked(self, views: Views, seeds: Sequence[int], masks: Sequence[np.ndarray]) -> list[Self]:
+        """The same, where each seed is shown what its own mask marks."""
+        return [self.fit_seeds(hidden(views, mask), [seed])[0] for seed, mask in zip(seeds, masks, strict=True)]
 
     def _fit(self, views: list[np.ndarray]) -> np.ndarray:
         """Learn from the scaled views, and return their representation."""
@@ -174,13 +185,24 @@ class Method(Estimator):
         views, self.features_ = checked(views)
         self.check([view.shape for view in views])
         self._check_size(views)
+        order = shuffled(views[0].shape[0]) if self.shuffles else None
+        observed = observed_in(views)
+        if (fewest := observed.sum(0).min()) < min(2, len(observed)):
+            raise ValueError(f"a view is observed in only {fewest} of the rows")
+        self.observed_ = observed if order is None else observed[order]
+        self.filled_ = not observed.all() and not self._heeds_gaps()
         self.scalers_ = [self._scaler().fit(view) for view in views]
         self.sparse_ = self._sparse(views)
-        return self._scaled(views, shuffled(views[0].shape[0]) if self.shuffles else None)
+        return self._scaled(views, order)
+
+    def _heeds_gaps(self) -> bool:
+        return self.takes_missing
 
     def _scaled(self, views: Views, order: np.ndarray | None = None) -> list[Any]:
         return [
-            scaler.transform_sparse(view, order) if kept else scaler.transform(view, order)
+            scaler.transform_sparse(view, order)
+            if kept and observed_rows(view).all()
+            else scaler.transform(view, order)
             for scaler, view, kept in zip(self.scalers_, views, self.sparse_, strict=True)
         ]
 
@@ -191,27 +213,43 @@ class Method(Estimator):
 class Inductive(Method):
     """A method that can also embed rows that it was not fitted on."""
 
-    def transform(self, views: Views) -> np.ndarray:
+    def transform(self, views: Views, observed: Any = None) -> np.ndarray:
         check_is_fitted(self, "embedding_")
-        views = checked(views, self.features_)[0]
+        views = checked(masked(views, observed, self.features_), self.features_)[0]
         fitted, given = [len(scaler.offset_) for scaler in self.scalers_], [view.shape[1] for view in views]
         if fitted != given:
             raise ValueError(f"{self.title} was fitted on views of {fitted} features, and got {given}")
-        return self._transform(self._scaled(views))
+        for_these = copy.copy(self)
+        for_these.observed_ = observed_in(views)
+        return for_these._transform(self._scaled(views))
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         raise NotImplementedError
 
 
-def checked(views: Views, fitted: Any = None) -> tuple[list[View], Any]:
-    """The views as finite matrices of equal length, and the features of any data frames, which `fitted` takes later.
+def checked(views: Views, fitted: Any = None, complete: bool = False) -> tuple[list[View], Any]:
+    """The views as matrices of equal length, and the features of any data frames, which `fitted` takes later.
 
-    Frames are matched by their ids, and lose the columns that are no features.
+    They are finite, but for rows that are missing. Frames are matched by their ids, and lose the columns that are no
+    features.
     """
+    arrays, features = _matrices(views, fitted)
+    for index, array in enumerate(arrays):
+        assert_all_finite(array if complete else without_gaps(array), input_name=f"view {index}")
+    if (empty := np.flatnonzero(~observed_in(arrays).any(1))).size:
+        raise ValueError(f"row {empty[0]} is NaN in every view")
+    return arrays, features
+
+
+def masked(views: Views, observed: Any, fitted: Any = None) -> Views:
+    return views if observed is None else hidden(_matrices(views, fitted)[0], observed)
+
+
+def _matrices(views: Views, fitted: Any) -> tuple[list[View], Any]:
     if not isinstance(views, list | tuple):
         raise ValueError("views must be a list of matrices, each with a row a sample")
     views, features = paired(views, fitted)
-    arrays = [check_array(view, accept_sparse="csr", input_name=f"view {index}") for index, view in enumerate(views)]
+    arrays = [check_array(view, accept_sparse="csr", ensure_all_finite=False) for view in views]
     if len({array.shape[0] for array in arrays}) > 1:
         raise ValueError(f"the views must have the same rows, and have {[array.shape[0] for array in arrays]}")
     return [sparse.csr_array(array) if sparse.issparse(array) else array for array in arrays], features

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from benchmark.gaps import hidden
 from benchmark.models.core.hardware import Device, Precision, pick_device, pick_precision
-from benchmark.models.estimator import Method, Shapes, Views
+from benchmark.models.estimator import Method, Shapes, Views, masked
 
 if TYPE_CHECKING:
     from benchmark.models.core.network import Network
@@ -31,9 +32,9 @@ class Neural(Method):
     device: Device = "auto"
     precision: Precision = "auto"
 
-    def fit(self, views: Views, y: object = None) -> Self:
+    def fit(self, views: Views, y: object = None, observed: Any = None) -> Self:
         seed = secrets.randbits(31) if self.random_state is None else self.random_state
-        (fitted,) = self.fit_seeds(views, [seed])
+        (fitted,) = self.fit_seeds(masked(views, observed), [seed])
         if not np.isfinite(fitted.embedding_).all():
             raise FloatingPointError(f"{self.title} diverged with seed {seed}")
         for name in (name for name in vars(fitted) if name.endswith("_")):
@@ -42,13 +43,29 @@ class Neural(Method):
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed. One that diverged has NaN in its `embedding_`, and harms no other."""
-        template = copy.copy(self)
+        template = self._on_its_device()
         scaled = template._fit_scalers(views)
-        template.device_ = pick_device(self.device)
-        template.precision_ = pick_precision(self.precision, template.device_)
         size = self.stack_size([view.shape for view in scaled], template.device_)
-        stacks = [[int(seed) for seed in seeds[start : start + size]] for start in range(0, len(seeds), size)]
-        return [fitted for stack in stacks for fitted in template._fit_or_split(scaled, stack)]
+        copies = [template._for_seed(int(seed)) for seed in seeds]
+        for start in range(0, len(seeds), size):
+            template._fit_or_split(scaled, copies[start : start + size])
+        return copies
+
+    def fit_masked(self, views: Views, seeds: Sequence[int], masks: Sequence[np.ndarray]) -> list[Self]:
+        """Each seed scales the views by the rows that it sees, so the stack holds a copy of the data for each."""
+        if not self.stacks_masks:
+            return super().fit_masked(views, seeds, masks)
+        template = self._on_its_device()
+        size = self.stack_size([view.shape for view in views], template.device_)
+        copies = [template._for_seed(int(seed)) for seed in seeds]
+        for start in range(0, len(seeds), size):
+            stack = copies[start : start + size]
+            scaled = [np.empty((len(stack), *view.shape), self.dtype) for view in views]
+            for index, (fitted, mask) in enumerate(zip(stack, masks[start:], strict=False)):
+                for every, own in zip(scaled, fitted._fit_scalers(hidden(views, mask)), strict=True):
+                    every[index] = own
+            template._fit_or_split(scaled, stack)
+        return copies
 
     def stack_size(self, shapes: Shapes, device: str) -> int:
         seeds, weights = STACKS[device]
@@ -58,27 +75,36 @@ class Neural(Method):
         shapes = [view.shape for view in views]
         return TORCH_BYTES + WEIGHT_BYTES * self._n_weights(shapes) * self.stack_size(shapes, "cpu")
 
-    def _fit_or_split(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
+    def _on_its_device(self) -> Self:
+        template = copy.copy(self)
+        template.device_ = pick_device(self.device)
+        template.precision_ = pick_precision(self.precision, template.device_)
+        return template
+
+    def _fit_or_split(self, views: list[np.ndarray], copies: list[Self]) -> None:
+        """A view is (rows, features), or (seeds, rows, features)."""
         import torch
 
         try:
-            return self._fit_stack(views, seeds)
+            return self._fit_stack(views, copies)
         except torch.OutOfMemoryError:
-            if len(seeds) == 1:
+            if len(copies) == 1:
                 raise
         gc.collect()  # outside the handler, whose traceback holds the failed stack's memory
-        half = len(seeds) // 2
-        return self._fit_or_split(views, seeds[:half]) + self._fit_or_split(views, seeds[half:])
+        for half in (slice(len(copies) // 2), slice(len(copies) // 2, None)):
+            self._fit_or_split([view[half] if view.ndim == 3 else view for view in views], copies[half])
 
-    def _fit_stack(self, views: list[np.ndarray], seeds: list[int]) -> list[Self]:
+    def _fit_stack(self, views: list[np.ndarray], copies: list[Self]) -> None:
         import torch
 
         from benchmark.models.core.training import train
 
-        network = self._network([view.shape[1] for view in views], seeds)
-        copies = [self._for_seed(seed) for seed in seeds]
+        seeds: Any = [fitted.random_state for fitted in copies]
+        network = self._network([view.shape[-1] for view in views], seeds)
         try:
             network.hold(views, self.device_, self.precision_)
+            if self._heeds_gaps():
+                network.observe(np.stack([fitted.observed_ for fitted in copies]))
             train(network)
             history = torch.stack(network.history, 1) if network.history else torch.empty(len(seeds), 0)
             for index, fitted in enumerate(copies):
@@ -90,13 +116,14 @@ class Neural(Method):
         finally:
             # The Trainer's reference cycles would keep the data and the weights until a full collection.
             vars(network).clear()
-        return copies
 
     def _restored(self, views: list[np.ndarray]) -> Any:
         """The fitted network as a stack of one, holding these rows, on the CPU in float32."""
         network = self._network([view.shape[1] for view in views], [0])
         network.restore(self.weights_)
         network.hold(views)
+        if self._heeds_gaps():
+            network.observe(self.observed_[None])
         return network
 
     def _network(self, widths: list[int], seeds: list[int]) -> "Network":

@@ -6,7 +6,7 @@ from pathlib import Path
 import benchmark
 from benchmark.methods.recipes import SHIPPED, recipe_path
 from benchmark.records.manifest import latest, sweeps
-from benchmark.studies.suites import SUITES
+from benchmark.studies.suites import SUITES, select
 
 REFERENCE = Path(__file__).parents[1] / "results" / "reference"
 
@@ -16,7 +16,7 @@ def test_the_reference_holds_every_suite_whole():
         suite = SUITES[name]
         assert all([row.method for row in rows] == suite.methods + suite.extras for rows in run.by_dataset().values())
         assert {len(row.scores) for row in run.rows} == {suite.seeds}
-    assert latest(REFERENCE).keys() == SUITES.keys()
+    assert list(latest(REFERENCE)) == [suite.name for suite in select(["all"])]
     assert benchmark.check(REFERENCE, REFERENCE, strict=True).attrs["problems"] == []
 
 

@@ -42,7 +42,7 @@ class Classifier(Estimator):
 
     def fit(self, views: Views, y: np.ndarray) -> Self:
         """`y` is (rows, classes): +1, -1, or 0 for a row that is left out of that class."""
-        views, self.features_ = checked(views)
+        views, self.features_ = checked(views, complete=True)
         y = np.asarray(y)
         self.check([view.shape for view in views])
         if y.ndim != 2 or len(y) != views[0].shape[0] or not np.isin(y, (-1, 0, 1)).all():
@@ -58,7 +58,7 @@ class Classifier(Estimator):
     def decision_function(self, views: Views) -> np.ndarray:
         """Scores of shape (len(Cs), rows, classes); higher means more likely positive."""
         check_is_fitted(self, "details_")
-        views = checked(views, self.features_)[0]
+        views = checked(views, self.features_, complete=True)[0]
         self._check_values(views)
         # Equal rows get scores that differ by rounding, which depends on their position.
         rows = views[0].shape[0]

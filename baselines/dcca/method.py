@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class DCCA(Neural, Inductive):
     title = "DCCA"
     citation = "Andrew, Arora, Bilmes and Livescu, Deep Canonical Correlation Analysis, ICML 2013"
+    stacks_masks = True
     search_space: ClassVar[dict[str, Any]] = {
         "n_components": (5, 50, "log"),
         "hidden": [[128], [256], [128, 128], [256, 256]],

@@ -45,7 +45,7 @@ class DCCANetwork(Network):
         return self.optimizer
 
     def schedule(self) -> Iterator[Batch]:
-        n = len(self.views[0])
+        n = self.n_rows
         size = self.method.batch_rows(n)
         return self.batches(self.step, size, self.method.epochs * ceil(n / size))
 

@@ -40,6 +40,7 @@ def facts(dataset: Dataset) -> dict[str, Any]:
         "view_names": list(dataset.view_names),
         "view_dims": [view.shape[1] for view in dataset.views],
         "scaling": [automatic(view) for view in dataset.views],
+        "missing_rows": (~dataset.observed).sum(0).tolist(),
         "n_classes": len(dataset.class_names) or None,
         "class_sizes": np.bincount(labels).tolist() if labels is not None and labels.ndim == 1 else None,
         "notes": list(dataset.notes),
@@ -54,5 +55,7 @@ def facts_text(found: dict[str, Any]) -> str:
     source = f"{found['source']}, rebuilt" if found["rebuilt"] else found["source"]
     title = f"{found['name']} ({source}): {found['n_samples']:,} samples, {labels}"
     scalings = [f"{kind}: {SCALINGS[kind]}" for kind in found["scaling"]]
-    views = zip(found["view_names"], found["view_dims"], scalings, strict=True)
-    return f"{title}\n\n{tabulate(views, ['View', 'Features', 'Scaling by auto'], disable_numparse=True)}"
+    columns = {"View": found["view_names"], "Features": found["view_dims"], "Scaling by auto": scalings}
+    if any(found["missing_rows"]):
+        columns["Missing rows"] = found["missing_rows"]
+    return f"{title}\n\n{tabulate(columns, 'keys', disable_numparse=True)}"

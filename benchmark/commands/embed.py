@@ -15,7 +15,7 @@ from benchmark.datasets import Dataset
 from benchmark.engine.executors import open_executor
 from benchmark.engine.inspector import Inspector
 from benchmark.engine.jobs import located
-from benchmark.messages import MethodFailed, UsageError
+from benchmark.messages import MethodFailed, UsageError, say
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.registry import read_spec
 from benchmark.methods.traits import SET_BY_THE_RUN
@@ -76,6 +76,8 @@ def _represent(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) -
         raise MethodFailed(f"{blueprint.name} failed on {dataset.name}: {reason}")
     if not fit.output.shape[1]:
         raise MethodFailed(f"{blueprint.name} gives no representation: keep one as `embedding_`.")
+    if fit.details.get("filled"):
+        say(f"{blueprint.name} was given the observed mean in place of each missing view.")
     return as_dense(fit.output)
 
 

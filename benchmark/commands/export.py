@@ -17,12 +17,13 @@ from benchmark.datasets import DataError, load
 from benchmark.datasets.card import cards
 from benchmark.messages import UsageError, unknown
 from benchmark.protocols.clustering import kmeans, narrowed
+from benchmark.protocols.masks import mask
 from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
 from benchmark.records.store import SPARSE_PARTS, Store, Stored
 from benchmark.specs import as_list, parse, slug
 from benchmark.tables.files import write_csv
 
-COLUMNS = ["dataset", "method", "title", "seed", "path"]
+COLUMNS = ["dataset", "method", "title", "missing", "seed", "path"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class Item:
 
     @property
     def path(self) -> Path:
-        return Path(slug(self.row.data.name), slug(self.row.method) + self.suffix, f"seed-{self.seed}.npz")
+        data = self.row.data
+        rate = f"-missing-{data.missing:g}" if data.missing else ""
+        return Path(slug(data.name) + rate, slug(self.row.method) + self.suffix, f"seed-{self.seed}.npz")
 
 
 def export(
@@ -77,7 +80,7 @@ def export(
         with atomically(folder / path) as partial:
             np.savez(partial, **reader.arrays(item))
     records = [
-        (each.row.data.name, each.row.method, each.row.title, each.seed, path.as_posix())
+        (each.row.data.name, each.row.method, each.row.title, each.row.data.missing, each.seed, path.as_posix())
         for path, each in items.items()
     ]
     index = pd.DataFrame(records, columns=COLUMNS)
@@ -117,6 +120,8 @@ class _Reader:
         arrays = dict(_named("embedding", output)) if output.shape[1] else {}
         if item.row.gives == "affinity":
             arrays |= _named("affinity", item.fit.array("affinity"))
+        if rate := item.row.data.missing:
+            arrays["observed"] = mask(output.shape[0], item.fit.entry["details"]["views"], rate, item.seed)
         ids: Sequence[str] | None = self.store.ids(item.row.data.ids)
         if item.run.table.protocol.scores_clusters:
             arrays |= self._scored_clusters(item)

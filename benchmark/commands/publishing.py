@@ -22,7 +22,7 @@ def publish(manifests: list[Manifest], study: Study, cells: list[Cell], session:
     replaced = session.replaced
     for manifest in (manifest for manifest in manifests if manifest.is_table):
         print(typesetting.plain(layouts.table(manifest)), end="\n\n", flush=True)
-        print("" if manifest.form else comparison.brief(manifest), end="", flush=True)
+        print("" if manifest.table.brief else comparison.brief(manifest), end="", flush=True)
     with lock(out):
         published = [manifest for manifest in manifests if _make_way(manifest, replaced)]
         if not published:
@@ -41,7 +41,7 @@ def publish(manifests: list[Manifest], study: Study, cells: list[Cell], session:
         files.write_scores(out, current)
         if (out / "tables" / "comparison.tex").exists():
             files.write_comparison(out, current)
-        figures = [manifest for manifest in published if not manifest.is_table]
+        figures = [manifest for manifest in published if manifest.has_figure]
         return _draw(figures, cells, session) if figures else []
 
 
@@ -78,18 +78,21 @@ def _make_way(manifest: Manifest, replaced: Replaced) -> bool:
     if manifest.rows and not any(row.scores for row in manifest.rows):
         say(f"No seed was scored, so the earlier {_called(manifest)} stays as it is.")
         return False
-    if not _holds(path, manifest):
-        replaced.keep(_own_files(replaced.out, manifest) + _shared_files(replaced.out))
+    earlier = _readable(path)
+    if not earlier or (earlier.rows, earlier.form) != (manifest.rows, manifest.form):
+        replaced.keep(_shared_files(replaced.out))
+        *shown, kept = _own_files(replaced.out, earlier or manifest)
+        replaced.keep([kept])
+        replaced.move(shown)
         say(f"This replaces the {_called(manifest)}. The earlier one is kept in {replaced.folder}.")
     return True
 
 
-def _holds(path: Path, manifest: Manifest) -> bool:
+def _readable(path: Path) -> Manifest | None:
     try:
-        earlier = load(path)
+        return load(path)
     except UsageError:  # damaged, or newer
-        return False
-    return (earlier.rows, earlier.form) == (manifest.rows, manifest.form)
+        return None
 
 
 def _retire_if_outdated(
@@ -98,7 +101,8 @@ def _retire_if_outdated(
     """A paper must not go on showing a file that no command would write now."""
     form = earlier.form
     is_the_studys = bool(study.path and form and form.study == study.path.name)
-    if is_the_studys and (earlier.is_table, earlier.name) not in study.declared:
+    was_renamed = bool(study.path and form and form.study and not study.path.with_name(form.study).exists())
+    if (is_the_studys or was_renamed) and (earlier.is_table, earlier.name) not in study.declared:
         told = f"The {_called(earlier)} is no longer in the study, so it is moved to {replaced.folder}."
     elif reason := clash(earlier, published):
         told = f"The {_called(earlier)} came from {reason}, so it is moved to {replaced.folder}. To make it again:"
@@ -116,8 +120,9 @@ def _called(manifest: Manifest) -> str:
 
 def _own_files(out: Path, manifest: Manifest) -> list[Path]:
     """The manifest is the last."""
-    folder, kinds = ("tables", ["tex", "md", "csv"]) if manifest.is_table else ("figures", ["pdf", "png"])
-    return [*(out / folder / f"{manifest.name}.{kind}" for kind in kinds), manifest.path(out)]
+    names = [f"tables/{manifest.name}.{kind}" for kind in ("tex", "md", "csv") if manifest.is_table]
+    names += [f"figures/{manifest.name}.{kind}" for kind in ("pdf", "png") if manifest.has_figure]
+    return [*(out / name for name in names), manifest.path(out)]
 
 
 def _shared_files(out: Path) -> list[Path]:

@@ -42,6 +42,7 @@ class Commands:
             "method": [each if isinstance(each, str) else f"FILE.py:{class_of(each).__name__}" for each in methods],
             "metric": options.metrics,
             "layout": options.layout,
+            "missing": options.missing,
             "seeds": options.seeds,
             "tune": options.tune,
             "recipes": "untuned" if options.recipes == "untuned" else None,

@@ -16,7 +16,7 @@ from benchmark.records.manifest import Manifest, Row
 from benchmark.specs import as_list
 from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import file_recipe
-from benchmark.studies.planning import cells_of, told_apart
+from benchmark.studies.planning import at_rate, cells_of, told_apart
 from benchmark.studies.selection import Given, Loader
 from benchmark.studies.study import Options, Study, named, of_suites
 from benchmark.studies.study_file import read_study
@@ -32,6 +32,7 @@ def run(
     methods: Any = (),
     metrics: str | Sequence[str] = (),
     layout: str | None = None,
+    missing: float | Sequence[float] = (),
     seeds: int | None = None,
     tune: int | None = None,
     recipes: str | None = None,
@@ -56,7 +57,15 @@ def run(
     if isinstance(suite, Path) or (isinstance(suite, str) and suite.lower().endswith(".toml")):
         study, suite = suite, ()
     options = Options(
-        as_list(suite or ()), named(datasets), named(methods), as_list(metrics), layout, seeds, tune, recipes
+        as_list(suite or ()),
+        named(datasets),
+        named(methods),
+        as_list(metrics),
+        layout,
+        as_list(missing),
+        seeds,
+        tune,
+        recipes,
     )
     asked = _read(study, options)
     budget = None if asked.tune is None else Budget(trials=asked.tune)
@@ -104,7 +113,8 @@ def _tuned(exhibits: list[list[Cell]], budget: Budget, session: Session) -> list
     sweeps: dict[tuple[str, str], Sweep] = {}  # two tables with one protocol share the sweep
     for cell in (cell for cells in exhibits for cell in cells):
         if cell.suite.criterion and key(cell) not in sweeps:
-            sweeps[key(cell)] = Sweep(cell.spec.base or cell.spec, cell.dataset, cell.suite, budget, session.scheduler)
+            complete = at_rate(cell.dataset, 0)
+            sweeps[key(cell)] = Sweep(cell.spec.base or cell.spec, complete, cell.suite, budget, session.scheduler)
     run_sweeps([sweep for sweep in sweeps.values() if sweep.searched], session.scheduler)
     recipes = {}
     for name, sweep in sweeps.items():

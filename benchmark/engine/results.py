@@ -85,12 +85,12 @@ class Results:
         store.write("scores", self.score_key, entries, **arrays)
         self.scores |= {seed: each.scores for seed, each in scored.items()}
 
-    def row(self, cell: Cell) -> Row:
+    def row(self, cell: Cell, seeds: Sequence[int]) -> Row:
         """For this cell, or for another that means the same fits under another name or in another table."""
         dataset = cell.dataset
         blueprint = cell.blueprint
         suite = cell.suite
-        fits = self._entries(sorted(self.scores))
+        fits = self._entries([seed for seed in seeds if seed in self.scores])
         details = dict(next((entry["details"] for entry in fits.values()), {}))
         Cs = details.pop("Cs", [])
         environments = {specs.digest(entry["provenance"]): entry["provenance"] for entry in fits.values()}
@@ -114,7 +114,7 @@ class Results:
             score_key=self.score_key,
             scores=shown,
             seconds={seed: entry["seconds"] for seed, entry in fits.items()},
-            failures=dict(sorted(self.failures.items())),
+            failures={seed: self.failures[seed] for seed in seeds if seed in self.failures},
             provenance=list(environments.values()),
             details=details,
             Cs=Cs,

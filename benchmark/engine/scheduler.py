@@ -68,16 +68,18 @@ class Scheduler:
         self, wanted: Sequence[tuple[Cell, Sequence[int]]], finished: Callable[[Cell, Row], None] = lambda *_: None
     ) -> list[Row]:
         """The row of each cell, for its seeds. `finished` hears of each as soon as it is whole."""
-        distinct: dict[Any, Results] = {}  # two rows may mean the same thing
+        distinct: dict[str, Results] = {}  # two rows may mean the same thing, for the same seeds or for others
         cells = []
         for cell, seeds in wanted:
-            results = Results(cell, seeds)
-            cells.append((cell, distinct.setdefault((results.score_key, *seeds), results)))
+            new = Results(cell, seeds)
+            results = distinct.setdefault(new.score_key, new)
+            results.seeds = sorted({*results.seeds, *seeds})
+            cells.append((cell, seeds, results))
 
         def announce(results: Results) -> None:
-            for cell, its_results in cells:
+            for cell, seeds, its_results in cells:
                 if its_results is results and not results.open_seeds:
-                    finished(cell, results.row(cell))
+                    finished(cell, results.row(cell, seeds))
 
         for results in sorted(distinct.values(), key=_precedence):
             self._resume(results)
@@ -87,7 +89,7 @@ class Scheduler:
         for results in distinct.values():
             for path in (path for path, states in results.inputs().items() if len(states) > 1):
                 self.incidents.append(f"{path} changed between the fits of {results.cell.name}: repeat the command.")
-        return [results.row(cell) for cell, results in cells]
+        return [results.row(cell, seeds) for cell, seeds, results in cells]
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """Other work of ours, spread over the workers while no cell runs."""
@@ -178,7 +180,7 @@ class Scheduler:
     def _call(self, job: Job) -> Call:
         cell = job.results.cell
         data = cell.dataset
-        dataset = self.executor.share(specs.digest(data.digest, data.view_names, data.class_names), data)
+        dataset = self.executor.share(specs.digest(data.digest, data.view_names, data.class_names, data.missing), data)
         if job.scoring:
             groups = groupby(job.seeds, job.results.fit)
             fits = [Unscored(fit.array("output"), fit.details(), list(seeds)) for fit, seeds in groups if fit]

@@ -146,7 +146,7 @@ def run_sweeps(sweeps: list[Sweep], scheduler: Scheduler) -> None:
 
 
 def _refused(cell: Cell, seeds: range, reason: str) -> Row:
-    return Results(cell, seeds, failures=dict.fromkeys(seeds, reason)).row(cell)
+    return Results(cell, seeds, failures=dict.fromkeys(seeds, reason)).row(cell, seeds)
 
 
 def _parameter(key: str) -> str:

@@ -5,6 +5,7 @@ Every command, `benchmark.method`, the shared checks and the AP table reach a us
 
 import copy
 import inspect
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, Self
@@ -13,14 +14,27 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
+from benchmark.gaps import hidden, observed_in
 from benchmark.methods import outputs
+from benchmark.methods.live import state_of
 from benchmark.methods.outputs import as_array
 from benchmark.methods.plugins import Surroundings
 from benchmark.methods.seeding import drew_since, seeded
-from benchmark.methods.traits import class_counts, class_of, is_open, parameters_of, signatures, stacks, title_of
+from benchmark.methods.traits import (
+    class_counts,
+    class_of,
+    is_open,
+    lost_parameters,
+    named_parameters,
+    parameters_of,
+    signatures,
+    stacks,
+    takes_observed,
+    title_of,
+)
 from benchmark.models.core.limits import check_memory, entries
 from benchmark.models.core.scaling import Scaler
-from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked
+from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked, masked
 
 SEED_NAMES = ("random_state", "seed")
 DENSE_COPIES = 3  # of the views, which a plain class is taken to need
@@ -39,6 +53,8 @@ class Adapter:
     _parameters: dict[str, Any]
     instance_: Any
     scalers_: list[Scaler]
+    _observed: np.ndarray  # of the rows that it was last shown
+    filled_: bool  # it was fitted on means in place of missing views
     beside_: dict[str, Any]  # its own `clusters` or its `affinity`, if it is scored by those
 
     def __init__(self, method: Any, surroundings: Surroundings | None = None, /, **parameters: Any) -> None:
@@ -77,10 +93,10 @@ class Adapter:
             return int(self._unfitted().output_bytes(views))
         return Method().output_bytes(views)
 
-    def fit(self, views: Views, y: Any = None) -> Self:
+    def fit(self, views: Views, y: Any = None, observed: Any = None) -> Self:
         """Only a classifier is shown `y`. Any other class is told at most how many classes there are."""
         if not hasattr(self._method, "decision_function"):
-            self._learn(views, y)
+            self._learn(masked(views, observed), y)
             return self
         with self._running(self._seed):
             self.instance_ = self._build(y)
@@ -88,20 +104,18 @@ class Adapter:
         return self
 
     @available_if(_offers("fit_transform"))
-    def fit_transform(self, views: Views, y: Any = None) -> np.ndarray:
-        self._learn(views, y)
+    def fit_transform(self, views: Views, y: Any = None, observed: Any = None) -> np.ndarray:
+        self._learn(masked(views, observed), y)
         return self.embedding_
 
     @available_if(_offers("fit_predict"))
-    def fit_predict(self, views: Views, y: Any = None) -> np.ndarray:
-        with self._running(self._seed):
-            self.instance_ = self._build(y)
-            inputs = self._fit_inputs(views)
-            return outputs.clusters(self.instance_.fit_predict(inputs), inputs[0].shape[0])
+    def fit_predict(self, views: Views, y: Any = None, observed: Any = None) -> np.ndarray:
+        return outputs.clusters(self._train("fit_predict", masked(views, observed), y), len(self._observed))
 
     @available_if(_offers("transform"))
-    def transform(self, views: Views) -> np.ndarray:
-        return outputs.representation(self._apply("transform", views), len(views))
+    def transform(self, views: Views, observed: Any = None) -> np.ndarray:
+        shown = masked(views, observed, vars(self).get("features_"))
+        return outputs.representation(self._apply("transform", shown), len(views))
 
     @available_if(_offers("decision_function"))
     def decision_function(self, views: Views) -> np.ndarray:
@@ -112,34 +126,72 @@ class Adapter:
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed."""
+        if stacks(self._cls):
+            return self._fit_stack(seeds, lambda first: first.instance_.fit_seeds(first._fit_inputs(views), seeds))
         copies = [copy.copy(self).set_params(random_state=seed) for seed in seeds]
-        if not stacks(self._cls):
-            for each in copies:
-                each._learn(views)
-            return copies
-        first = copies[0]
+        for each in copies:
+            each._learn(views)
+        return copies
+
+    def fit_masked(self, views: Views, seeds: Sequence[int], masks: Sequence[np.ndarray]) -> list[Self]:
+        if self.stacks_masks:
+            return self._fit_stack(seeds, lambda first: first.instance_.fit_masked(list(views), seeds, masks))
+        return [self.fit_seeds(hidden(views, mask), [seed])[0] for seed, mask in zip(seeds, masks, strict=True)]
+
+    @property
+    def stacks_masks(self) -> bool:
+        return stacks(self._cls) and issubclass(self._cls, Method) and self._cls.stacks_masks
+
+    def _fit_stack(self, seeds: Sequence[int], fit: Callable[[Self], list[Any]]) -> list[Self]:
+        first = copy.copy(self).set_params(random_state=seeds[0])
+        first.scalers_ = []
+        first.features_ = None
+        first.filled_ = False
         self._refuse_a_stack(seeds)
         with self._running(seeds[0]):
             first.instance_ = first._build()
-            instances = first.instance_.fit_seeds(first._fit_inputs(views), seeds)
+            instances = fit(first)
             if drew_since(seeds[0]):
                 _drawing_globally.add(self._cls)
         self._refuse_a_stack(seeds)
+        copies = [copy.copy(first).set_params(random_state=seed) for seed in seeds]
         for each, instance in zip(copies, instances, strict=True):
             each.instance_ = instance
-            each.scalers_ = first.scalers_
-            each.features_ = first.features_
             each.embedding_ = as_array(instance.embedding_)
             each.beside_ = {}
+            each.filled_ |= getattr(instance, "filled_", False)
         return copies
+
+    def _train(self, name: str, views: Views, y: Any) -> Any:
+        with self._running(self._seed):
+            self.instance_ = self._build(y)
+            result = self._call(name, self._fit_inputs(views))
+        if takes_observed(self._cls, name):
+            self.filled_ = isinstance(self.instance_, Method) and getattr(self.instance_, "filled_", False)
+        else:
+            self.filled_ = not self._observed.all()
+        return result
+
+    def _call(self, name: str, inputs: list[Any]) -> Any:
+        """A function that takes `observed` gets NaN in the rows that it hides, and any other gets their means."""
+        function = getattr(self.instance_, name)
+        if not takes_observed(self._cls, name):
+            return function(inputs if self.scalers_ else self._raw_filled(inputs))
+        if isinstance(self.instance_, Estimator) and self._observed.all():
+            return function(inputs)
+        return function(hidden(inputs, self._observed) if self.scalers_ else inputs, observed=self._observed.copy())
+
+    def _raw_filled(self, views: list[Any]) -> list[Any]:
+        """For a subclass of ours that replaces a public method, and may read the views there."""
+        if self._observed.all():
+            return views
+        return [Scaler("none").fit(view).transform(view) for view in checked(views)[0]]
 
     def _learn(self, views: Views, y: Any = None) -> None:
         """The first of fit_transform, fit_predict and fit that the class has decides how it is scored."""
         self.beside_ = {}
         if hasattr(self._method, "fit_transform"):
-            with self._running(self._seed):
-                self.instance_ = self._build(y)
-                found = self.instance_.fit_transform(self._fit_inputs(views))
+            found = self._train("fit_transform", views, y)
         else:
             self._cluster(views, y)
             found = getattr(self.instance_, "embedding_", None)
@@ -155,15 +207,12 @@ class Adapter:
         if hasattr(self._method, "fit_predict"):
             self.beside_["clusters"] = self.fit_predict(views, y)
             return
-        with self._running(self._seed):
-            self.instance_ = self._build(y)
-            inputs = self._fit_inputs(views)
-            self.instance_.fit(inputs)
-            rows = inputs[0].shape[0]
+        self._train("fit", views, y)
+        with self._running():
             if (labels := getattr(self.instance_, "labels_", None)) is not None:
-                self.beside_["clusters"] = outputs.clusters(labels, rows)
+                self.beside_["clusters"] = outputs.clusters(labels, len(self._observed))
             elif (affinity := getattr(self.instance_, "affinity_", None)) is not None:
-                self.beside_["affinity"] = outputs.affinity(affinity, rows)
+                self.beside_["affinity"] = outputs.affinity(affinity, len(self._observed))
 
     @property
     def _cls(self) -> type:
@@ -199,12 +248,24 @@ class Adapter:
             instance = self._method(**copy.deepcopy(given))
         else:
             instance = copy.deepcopy(self._method)
-            vars(instance).update(given)
+            vars(instance).update(given | self._derived(given))
         attributes = getattr(instance, "__dict__", {})
         has_a_generator = not isinstance(attributes.get("random_state"), int | None)
         if self._seed is not None and not seed_names and not has_a_generator:
             attributes["random_state"] = self._seed
         return instance
+
+    def _derived(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The attributes that an instance's constructor would have set otherwise with these parameters."""
+        named = named_parameters(self._cls)
+        if not named.keys() & given.keys() or lost_parameters(self._method):
+            return {}
+        held = {name: value for name, value in parameters_of(self._method).items() if name in named}
+        with seeded(0):
+            before = vars(self._cls(**copy.deepcopy(held)))
+        with seeded(0):
+            after = vars(self._cls(**copy.deepcopy(held | {name: given[name] for name in given if name in named})))
+        return {name: value for name, value in after.items() if state_of(value) != state_of(before.get(name))}
 
     def _seed_names(self, named: dict[str, Any]) -> list[str]:
         if names := [name for name in SEED_NAMES if name in named]:
@@ -223,19 +284,24 @@ class Adapter:
             check_memory(self._cls.__name__, views, DENSE_COPIES * 8 * entries(views))
             own_scaling = "scaling" in parameters_of(self._method)
             self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
-        return self._inputs(views)
+        inputs = self._inputs(views)
+        self.filled_ = not self._observed.all() and bool(self.scalers_)
+        return inputs
 
     def _inputs(self, views: Views) -> list[Any]:
         if not self.scalers_:
+            with warnings.catch_warnings(action="ignore"):  # it will say for itself how it reads frames
+                self._observed = observed_in(checked(views)[0])
             return list(views)
         views = checked(views, self.features_)[0]
+        self._observed = observed_in(views)
         return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
 
     def _apply(self, name: str, views: Views) -> Any:
         if "instance_" not in vars(self):
             raise NotFittedError(f"{self._cls.__name__} is not fitted yet")
         with self._running():
-            return getattr(self.instance_, name)(self._inputs(views))
+            return self._call(name, self._inputs(views))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "instance_":

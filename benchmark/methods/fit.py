@@ -23,6 +23,8 @@ class Fit:
 
 def kept(estimator: Any, output: np.ndarray, **details: Any) -> Fit:
     beside = getattr(estimator, "beside_", {})
+    if getattr(estimator, "filled_", False):
+        details["filled"] = True
     estimator = _unwrapped(estimator)
     learner = estimator
     if isinstance(estimator, Estimator):

@@ -60,6 +60,13 @@ def packed(method: Any) -> Live:
     return Live(path, Path.cwd(), roots, tuple(sources), tuple(sorted(built_on)), pickled, name)
 
 
+def state_of(value: Any) -> bytes:
+    """Equal for objects that hold and do the same."""
+    walk = _Walk()
+    walk.add(value)
+    return walk.sha.digest()
+
+
 class _Walk:
     """Hashes what an object does and holds. A pickle would not serve: it differs with each start of the kernel."""
 

@@ -64,4 +64,8 @@ def affinity(output: Any, rows: int) -> Any:
         raise ValueError("its affinity_ holds NaN or infinity")
     if (values < 0).any():
         raise ValueError("its affinity_ has negative entries: take their absolute values, or clip them at 0")
-    return (matrix + matrix.T) / 2
+    symmetric = (matrix + matrix.T) / 2
+    if sparse.issparse(symmetric):  # one stored form, so that equal matrices have one hash
+        symmetric.sort_indices()
+        symmetric.indices, symmetric.indptr = sparse.safely_cast_index_arrays(symmetric)
+    return symmetric

@@ -11,7 +11,7 @@ from benchmark.messages import UsageError, unknown
 from benchmark.methods.blueprint import Blueprint, built_in_class
 from benchmark.methods.live import packed
 from benchmark.methods.plugins import Plugin
-from benchmark.methods.traits import class_of, named_parameters, plain, traits_of
+from benchmark.methods.traits import class_of, lost_parameters, named_parameters, plain, traits_of
 
 BUILT_IN = {
     "featconcat": "baselines.featconcat:FeatConcat",
@@ -99,6 +99,11 @@ def _read_object(method: Any) -> tuple[Blueprint, dict[str, str]]:
     cls = class_of(method)
     if cls.__module__ in ("builtins", "pathlib"):
         raise UsageError(f"{method!r} is no method: give a spec such as 'cca', a class, or an instance of one.")
+    if method is not cls and (lost := lost_parameters(method)):
+        raise UsageError(
+            f"An instance of {cls.__name__} does not show its {lost[0]}, so that could be neither set nor recorded. "
+            f"Keep it as self.{lost[0]}, or give the class itself."
+        )
     blueprint = _usable(Blueprint(cls.__name__, packed(method), traits_of(method)), cls.__name__)
     usual = plain(named_parameters(cls))
     held = blueprint.every_parameter

@@ -72,6 +72,11 @@ def parameters_of(method: Any) -> dict[str, Any]:
     return {name: getattr(method, name, default) for name, default in named.items()} | held
 
 
+def lost_parameters(instance: Any) -> list[str]:
+    """Those that it does not keep under their own names."""
+    return [name for name in named_parameters(type(instance)) if not hasattr(instance, name)]
+
+
 def title_of(cls: type) -> str:
     """A subclass does not appear under its parent's name."""
     return str(vars(cls).get("title", cls.__name__))
@@ -151,3 +156,10 @@ def stacks(cls: type) -> bool:
         if own := {"fit_seeds", "fit_transform", "fit", "_fit"} & vars(owner).keys():
             return "fit_seeds" in own and hasattr(cls, "stack_size")
     return False
+
+
+def takes_observed(cls: type, name: str) -> bool:
+    """By name, or as scikit-learn's mixins do, which pass their keywords on to `fit`."""
+    parameters = inspect.signature(getattr(cls, name)).parameters
+    passes_on = name.startswith("fit_") and is_open(list(parameters.values())) and hasattr(cls, "fit")
+    return "observed" in parameters or (passes_on and takes_observed(cls, "fit"))

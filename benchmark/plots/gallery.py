@@ -14,7 +14,6 @@ from benchmark.records import figure_index
 from benchmark.records.manifest import Data, Manifest, Row, latest, latest_figures, load, manifest_path, sweeps
 from benchmark.records.store import Store
 from benchmark.specs import slug
-from benchmark.studies.forms import Form
 from benchmark.studies.suites import SUITES
 from benchmark.tables import ranks
 
@@ -23,6 +22,7 @@ EXAMPLES, LAMBDAS, SIGNALS = "figures-examples", "figures-lambda", "figures-toy"
 CAPTIONS = {
     "tsne": "t-SNE of the representation (seed 0) and of any views, coloured by class.",
     "lambda": "NMI against λ: mean and standard deviation over the seeds, with the other parameters fixed.",
+    "missing": "The mean and standard deviation at each missing rate. A dashed method was given means for the gaps.",
     "grid": "The mean over the seeds, with the other parameters fixed. Bars are standard deviations.",
     "convergence": "The objective during the training (seed 0).",
     "ranks": "Mean ranks. A bar joins methods that Friedman's and Nemenyi's tests cannot tell apart.",
@@ -52,7 +52,8 @@ class Picture:
 
 def draw_all(out: Path) -> list[Picture]:
     """Draw what can be drawn. Returns those pictures, and the ones that an earlier call left."""
-    pictures = [*_from_fits(out), *_from_scores(out), *of_studies(out, latest_figures(out).values())]
+    asked = [run for run in [*latest(out).values(), *latest_figures(out).values()] if run.has_figure]
+    pictures = [*_from_fits(out), *_from_scores(out), *of_studies(out, asked)]
     return draw(out, list({picture.name: picture for picture in pictures}.values()))
 
 
@@ -69,9 +70,12 @@ def draw(out: Path, pictures: list[Picture]) -> list[Picture]:
 def of_studies(out: Path, manifests: Iterable[Manifest]) -> Iterator[Picture]:
     store = Store(out)
     for manifest in manifests:
-        form = manifest.form or Form(name="", metrics=[])
+        form = manifest.form
         metrics = manifest.table.metrics
-        if form.kind == "tsne":
+        if not form or form.kind == "table":
+            drawing = partial(panels.against_rate, manifest.rows, metrics[0])
+            yield Picture("missing", manifest.name, manifest.rows, drawing)
+        elif form.kind == "tsne":
             yield _tsne(form.name, manifest.rows, form.views, store)
         elif form.kind == "convergence":
             yield _convergence(form.name, manifest.rows, store)
@@ -121,7 +125,7 @@ def examples(out: Path) -> list[Row]:
     found: dict[str, list[Row]] = {}
     for name in ("clustering", "classification", EXAMPLES):
         for row in sorted(_rows(out, name), key=lambda row: row.method != "ae2nets"):
-            if row.built_in and row.name == "ae2nets" and 0 in row.scores:
+            if row.built_in and row.name == "ae2nets" and not row.data.missing and 0 in row.scores:
                 found.setdefault(row.data.name, []).append(row)
     return [next((row for row in rows if 0 in row.stored_fits(Store(out))), rows[0]) for rows in found.values()]
 
@@ -158,7 +162,7 @@ def _from_scores(out: Path) -> Iterator[Picture]:
             yield _ranks(f"ranks-{name}", run, metric)
         for data, every in run.by_dataset().items():
             # A suite without a criterion has no one score to set against the time.
-            if suite.criterion and data.name not in drawn and (rows := _whole(every)):
+            if suite.criterion and not data.missing and data.name not in drawn and (rows := _whole(every)):
                 drawn.add(data.name)
                 yield Picture("time", _name("time", rows[0]), rows, partial(drawings.cost, rows, metric))
 

@@ -1,6 +1,8 @@
 """The figures of any method, sized for a two-column paper: a panel for each dataset, and no title."""
 
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 from math import ceil
 from typing import Any
@@ -9,7 +11,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchmark.plots.style import BLACK, GREY, MARKERS, PALETTE, axis_label, class_style, method_style, place, short
+from benchmark.plots.style import (
+    BLACK,
+    GREY,
+    MARKERS,
+    PALETTE,
+    axis_label,
+    class_style,
+    distinct_styles,
+    method_style,
+    place,
+    short,
+)
 from benchmark.plots.tsne import Map
 from benchmark.protocols.metrics import Metric
 from benchmark.records.manifest import Data, Row
@@ -17,6 +30,7 @@ from benchmark.tables.ranks import Ranking
 from benchmark.tables.significance import LEVEL
 
 COLUMN, FULL_WIDTH = 3.3, 6.9  # in inches
+PAGE_HEIGHT = 7.2
 PANELS_A_LINE = 4
 MOST_CLASSES_NAMED = 20
 MOST_CELLS_LABELLED = 64
@@ -27,11 +41,11 @@ def tsne(maps: dict[Data, list[Map]]) -> Figure:
     lines = {data: ceil(len(its_maps) / PANELS_A_LINE) for data, its_maps in maps.items()}
     columns = min(max(map(len, maps.values())), PANELS_A_LINE)
     width = COLUMN if columns == 1 else FULL_WIDTH
-    figure = Figure((width, sum(lines.values()) * min(2.5, (width - 0.8) / columns + 0.3)))
+    figure = Figure((width, min(PAGE_HEIGHT, sum(lines.values()) * min(2.5, (width - 0.8) / columns + 0.3))))
     parts = figure.subfigures(len(maps), squeeze=False, height_ratios=list(lines.values()))[:, 0]
     for part, (data, its_maps) in zip(parts, maps.items(), strict=True):
         for index, each in enumerate(its_maps):
-            axes = part.add_subplot(lines[data], columns, index + 1, title=short(each.title), xticks=[], yticks=[])
+            axes = part.add_subplot(lines[data], columns, index + 1, title=_wrapped(each.title), xticks=[], yticks=[])
             axes.spines[:].set(visible=True, color=GREY)
             axes.set_ylabel("" if index % columns else place(data))
             dots = _scatter(axes, each)
@@ -57,7 +71,7 @@ def convergence(histories: list[tuple[Row, np.ndarray]]) -> Figure:
         count = min(len(history), CURVE_POINTS)
         steps = [part.mean() for part in np.array_split(np.arange(len(history)) + 1, count)]
         axes.plot(steps, [part.mean() for part in np.array_split(history, count)], color=method_style(row)[0])
-        axes.set(xlabel="Iteration", ylabel="Objective", title=f"{short(row.title)}: {place(row.data)}")
+        axes.set(xlabel="Iteration", ylabel="Objective", title=_wrapped(f"{row.title}: {place(row.data)}"))
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     return figure
 
@@ -84,6 +98,28 @@ def sensitivity(blocks: dict[Data, list[Row]], grid: dict[str, list[Any]], metri
         _ticks(axes.xaxis, values)
     if len(groups[0]) > 1:
         figure.legend(drawn, [each.heading for each in metrics], loc="outside upper center", ncols=4)
+    return figure
+
+
+def against_rate(rows: list[Row], metric: Metric) -> Figure:
+    by_dataset: dict[Data, dict[str, list[Row]]] = {}
+    for row in rows:
+        by_dataset.setdefault(replace(row.data, missing=0), {}).setdefault(row.title, []).append(row)
+    styles = distinct_styles(rows)
+    figure, panels = _panels(len(by_dataset))
+    legend = {}
+    for axes, (data, methods) in zip(panels, by_dataset.items(), strict=True):
+        for title, its_rows in methods.items():
+            rates = [row.data.missing for row in its_rows]
+            drawn = curve(axes, rates, its_rows, metric, *styles[title])
+            filled = any(row.filled for row in its_rows)
+            drawn.lines[0].set_linestyle("--" if filled else "-")
+            legend[f"{short(title)} (filled)" if filled else short(title)] = drawn.lines[0]
+        axes.set(xlabel="Share of incomplete rows", xticks=rates, title=place(data))
+        axes.set_ylabel(axis_label(metric) if axes.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
+    columns = 2 if len(panels) == 1 else 4
+    figure.set_figheight(figure.get_figheight() + 0.16 * ceil(len(legend) / columns))
+    figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=columns)
     return figure
 
 
@@ -124,11 +160,16 @@ def critical_differences(ranking: Ranking, metric: Metric) -> Figure:
     from scikit_posthocs import critical_difference_diagram
 
     count = len(ranking.ranks)
-    figure = Figure((COLUMN, 1.2 + 0.13 * count))
-    axes = figure.add_subplot(xlim=(0.9, count + 0.1))
+    names = {name: short(name) for name in ranking.ranks.index}
+    names = names if len(set(names.values())) == count else {}
+    labels = 2 * 0.06 * (8 + max(len(short(name)) for name in ranking.ranks.index))  # in inches, on both sides
+    width = max(COLUMN, 1.3 + labels)
+    figure = Figure((width, 1.2 + 0.13 * count))
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((labels / 2 / width, 0.25, 1 - labels / width, 0.58), xlim=(0.9, count + 0.1))
     critical_difference_diagram(
-        ranking.ranks,
-        ranking.pairs,
+        ranking.ranks.rename(names),
+        ranking.pairs.rename(index=names, columns=names),
         alpha=LEVEL,
         ax=axes,
         label_fmt_left="{label} ({rank:.2f}) ",
@@ -139,13 +180,20 @@ def critical_differences(ranking: Ranking, metric: Metric) -> Figure:
         color_palette=[BLACK] * count,
     )
     axes.set_xticks(range(1, count + 1, ceil(count / 9)))
-    test = f"Friedman p = {ranking.p:.2g}, CD = {ranking.critical_difference:.2f} at {LEVEL}"
+    verdict = (
+        f"< {LEVEL}, CD = {ranking.critical_difference:.2f}" if ranking.p < LEVEL else f"≥ {LEVEL}: no pair is tested"
+    )
+    test = f"Friedman p = {ranking.p:.3g} {verdict}"
     figure.supxlabel(f"Mean rank by {metric.label or metric.heading} on {ranking.datasets} datasets\n{test}", size=7)
     return figure
+
+
+def _wrapped(title: str) -> str:
+    return textwrap.fill(short(title, 70), 24)
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
     lines = ceil(count / PANELS_A_LINE)
     columns = ceil(count / lines)
-    figure = Figure((COLUMN if columns == 1 else FULL_WIDTH, 2.1 * lines))
+    figure = Figure((COLUMN if columns == 1 else FULL_WIDTH, min(PAGE_HEIGHT, 2.1 * lines)))
     return figure, [figure.add_subplot(lines, columns, index + 1) for index in range(count)]

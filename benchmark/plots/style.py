@@ -60,6 +60,19 @@ def method_style(row: Row) -> tuple[str, str]:
     return PALETTE[number % len(PALETTE)], "1234+x"[number // len(PALETTE) % 6]
 
 
+def distinct_styles(rows: list[Row]) -> dict[str, tuple[str, str]]:
+    """By title. Variants of one method, and users' methods, take a colour that is still free."""
+    styles: dict[str, tuple[str, str]] = {}
+    for row in sorted(rows, key=lambda row: not row.built_in):
+        colour, marker = method_style(row)
+        taken = [used for used, _ in styles.values()]
+        if not row.built_in or (colour, marker) in styles.values():
+            colour = min((*PALETTE, GREY, SAND), key=taken.count)
+            marker = MARKERS[len(styles) % len(MARKERS)]
+        styles.setdefault(row.title, (colour, marker))
+    return styles
+
+
 def class_style(index: int) -> tuple[str, str]:
     colours = (*PALETTE, GREY, SAND)
     return colours[index % len(colours)], "o^sD"[index // len(colours) % 4]
@@ -71,7 +84,8 @@ def axis_label(metric: Metric) -> str:
 
 
 def place(data: Data) -> str:
-    return f"{short(data.title)} (rebuilt)" if data.rebuilt else short(data.title)
+    title = f"{short(data.title)} (rebuilt)" if data.rebuilt else short(data.title)
+    return f"{title}, missing {data.missing:g}" if data.missing else title
 
 
 def short(text: str, most: int = 40) -> str:

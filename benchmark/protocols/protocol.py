@@ -40,6 +40,7 @@ class Protocol:
     metrics: ClassVar[Sequence[Metric]]
     scoring_is_seeded: ClassVar[bool] = False
     scores_clusters: ClassVar[bool] = False  # so a method need give no representation
+    hides_views: ClassVar[bool] = False  # it follows a dataset's missing rate
     needs_labels: ClassVar[bool] = True
     judged_on: ClassVar[str] = ""  # for a caption, after the name of a sweep's criterion
     without_labels: ClassVar[str] = ""  # a protocol that can judge a sweep of the same fits without labels

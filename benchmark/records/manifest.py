@@ -30,6 +30,7 @@ class Data:
     images: str = ""  # of rebuilt features: a hash of the images and of the recipe, which is the same on every machine
     notes: tuple[str, ...] = field(default=(), compare=False)  # what the reader dropped, turned or reordered
     ids: str = field(default="", compare=False)  # their key in the store, if it has any
+    missing: float = 0  # the share of rows from which each seed hid views
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -39,6 +40,11 @@ class Data:
     @property
     def full_title(self) -> str:
         return f"{self.title} (rebuilt)" if self.rebuilt else self.title
+
+    @property
+    def at_rate(self) -> str:
+        """To follow its name."""
+        return f" at missing rate {self.missing:g}" if self.missing else ""
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,11 @@ class Row:
     def repeats_one_fit(self) -> bool:
         """Whether a method that claims randomness gave every seed the same output."""
         return not self.deterministic and len(self.outputs) > 1 and len(set(self.outputs.values())) == 1
+
+    @property
+    def filled(self) -> bool:
+        """Whether it was given means in place of missing views."""
+        return bool(self.details.get("filled"))
 
     @property
     def settled_parameters(self) -> dict[str, Any]:
@@ -120,7 +131,7 @@ class Row:
         lines = []
         for reason in dict.fromkeys(self.failures.values()):
             seeds = ", ".join(str(seed) for seed, other in self.failures.items() if other == reason)
-            lines.append(f"{self.method} failed on {self.data.name}, seed {seeds}: {reason}")
+            lines.append(f"{self.method} failed on {self.data.name}{self.data.at_rate}, seed {seeds}: {reason}")
         return lines
 
 
@@ -147,6 +158,10 @@ class Manifest:
     @property
     def is_table(self) -> bool:
         return not self.form or self.form.kind == "table"
+
+    @property
+    def has_figure(self) -> bool:
+        return not self.is_table or bool(self.table.missing)
 
     def path(self, out: Path) -> Path:
         return manifest_path(out, self.name if self.is_table else f"figures/{self.name}")

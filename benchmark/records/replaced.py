@@ -60,7 +60,8 @@ def clash(earlier: Manifest, newer: list[Manifest]) -> str | None:
                 return f"other data under the name {old.data.name}"
             if old.method == new.method and _other_code(old, new):
                 return f"other code, or other files, for {old.method}"
-            if old.method == new.method and same_data and _other_fits(old, new):
+            same_rate = old.data.missing == new.data.missing
+            if old.method == new.method and same_data and same_rate and _other_fits(old, new):
                 return f"other fits of {old.method} on {old.data.name}"
     return None
 

@@ -26,7 +26,8 @@ class Cell:
 
     @property
     def name(self) -> str:
-        return f"{self.spec.text} on {self.dataset.name}"
+        rate = f" at missing rate {self.dataset.missing:g}" if self.dataset.missing else ""
+        return f"{self.spec.text} on {self.dataset.name}{rate}"
 
     @property
     def protocol(self) -> Protocol:
@@ -34,7 +35,8 @@ class Cell:
 
     @property
     def deterministic(self) -> bool:
-        return self.blueprint.traits.deterministic
+        """Whether one fit serves all seeds. Each seed has its own mask."""
+        return self.blueprint.traits.deterministic and not self.dataset.missing
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -49,6 +51,8 @@ def plan(spec: MethodSpec, dataset: Dataset, suite: Suite, recipe: Recipe | None
     given = spec.blueprint.parameters
     blueprint = spec.blueprint.with_parameters(_told(spec.blueprint, dataset) | recipe.parameters | given)
     choice = recipe.choice
+    if recipe.trials and dataset.missing:
+        choice += ", on complete views"
     if spec.text not in suite.titles and any(recipe.parameters.get(name) != value for name, value in given.items()):
         choice += ", then changed as shown"
     title = spec.title or suite.titles.get(spec.text) or _title(spec, recipe)

@@ -11,13 +11,14 @@ Layout = Literal["long", "wide", "classes"]
 class Reported:
     """A figure that the user copied from a paper."""
 
-    dataset: str  # its name
+    dataset: str  # its title, or its name
     method: str
     metric: str
     mean: float
     std: float | None
     source: str
     missing: float = 0
+    cite: str = ""  # a key of the user's bibliography
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class Form:
     position: int = 0  # in that file
     metrics: list[str]
     layout: Layout = "long"
+    missing: list[float] = field(default_factory=list)  # the rates
     decimals: int = 2
     caption: str = ""
     note: bool = True

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from benchmark.messages import unknown
+from benchmark.datasets import Dataset
+from benchmark.messages import UsageError, unknown
 from benchmark.methods.registry import MethodSpec
 from benchmark.methods.traits import class_of
 from benchmark.specs import parse
@@ -22,17 +23,25 @@ def cells_of(study: Study, read: Read, refit: list[str], loader: Loader, strict:
     datasets = loader.for_exhibits(fitted, strict)
     cells = {}
     for exhibit, its_methods, its_datasets in zip(fitted, methods, datasets, strict=True):
-        planned = [plan(spec, dataset, exhibit.suite) for dataset in its_datasets for spec in its_methods]
-        cells[id(exhibit)] = planned
+        shown = [at_rate(dataset, rate) for dataset in its_datasets for rate in exhibit.suite.missing or [0]]
+        cells[id(exhibit)] = [plan(spec, dataset, exhibit.suite) for dataset in shown for spec in its_methods]
+        if study.path and not cells[id(exhibit)]:
+            suite = exhibit.suite
+            lacking = "methods" if its_datasets else "datasets"
+            raise UsageError(f"{study.path}: {suite.table_name} has no {lacking} that fit the {suite.name} suite.")
     return [cells.get(id(exhibit), []) for exhibit in study.exhibits]
+
+
+def at_rate(dataset: Dataset, rate: float) -> Dataset:
+    return dataset if rate == dataset.missing else replace(dataset, missing=rate)
 
 
 def told_apart(cells: list[Cell]) -> list[Cell]:
     """Two classes of one name, or two tuned recipes, are numbered. The points of a grid are one method."""
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, float, str]] = Counter()
     titled = []
     for cell in cells:
-        place = cell.dataset.title, cell.title
+        place = cell.dataset.title, cell.dataset.missing, cell.title
         seen[place] += not (cell.suite.form and cell.suite.form.grid)
         titled.append(replace(cell, title=f"{cell.title} ({seen[place]})") if seen[place] > 1 else cell)
     return titled

@@ -2,48 +2,66 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from benchmark.datasets.card import cards
 from benchmark.datasets.readers import cells
-from benchmark.messages import UsageError, listed, unknown
-from benchmark.protocols.metrics import SECONDS
+from benchmark.messages import UsageError, listed, say, unknown
+from benchmark.protocols.metrics import SECONDS, Metric
 from benchmark.protocols.protocol import Protocol
 from benchmark.studies.forms import Reported
 
 NEEDED = ("dataset", "method", "metric", "mean", "source")
-OPTIONAL = ("std", "missing")
+OPTIONAL = ("std", "missing", "cite")
+SYNONYMS = {"accuracy": "acc", "pur": "purity", "sd": "std", "stdev": "std", "stddev": "std"}
 
 
-def read_reported(path: Path, datasets: dict[str, Any], protocol: Protocol) -> list[Reported]:
-    """`datasets` has the study's, by their titles. A line may name one by either."""
-    titles = {str(given).casefold(): title for title, given in datasets.items()}
-    titles |= {card.title.casefold(): titles[name] for name, card in cards().items() if name in titles}
-    titles |= {title.casefold(): title for title in datasets}
-    metrics = {key.casefold(): each for each in (*protocol.metrics, SECONDS) for key in (each.heading, each.name)}
+def read_reported(path: Path, datasets: dict[str, str], protocol: Protocol) -> list[Reported]:
+    """`datasets` has each name that a line may use, with what the table calls that dataset."""
+    titles = {alias.casefold(): title for alias, title in datasets.items()}
+    metrics = {_bare(key): each for each in (*protocol.metrics, SECONDS) for key in (each.heading, each.name)}
     found: dict[tuple, Reported] = {}
+    fractions: dict[tuple[str, str], bool] = {}  # by source and metric, whether every figure could be one
     for number, line in _lines(path):
         try:
             if blank := [name for name in NEEDED if name != "mean" and not line.get(name)]:
                 raise UsageError(f"{listed(blank)} must be filled in.")
-            if line["dataset"].casefold() not in titles:
-                raise unknown("dataset", line["dataset"], datasets)
-            if line["metric"].casefold() not in metrics:
+            if not (title := titles.get(line["dataset"].casefold())):
+                raise unknown("dataset", line["dataset"], dict.fromkeys(datasets.values()))
+            if not (metric := metrics.get(_bare(line["metric"]))):
                 raise unknown("metric", line["metric"], dict.fromkeys(each.name for each in metrics.values()))
-            typed, _, spread = line.get("mean", "").partition("±")
-            if (mean := _number(typed)) is None:
+            if not (figure := _figure(line, title, metric)):
                 continue
-            place = titles[line["dataset"].casefold()], line["method"], metrics[line["metric"].casefold()].name
-            rate = _number(line.get("missing", "")) or 0
-            figure = Reported(*place, mean, _number(line.get("std") or spread), line["source"], rate)
-            if found.setdefault((*place, figure.source, rate), figure) != figure:
+            if found.setdefault((title, figure.method, metric.name, figure.source, figure.missing), figure) != figure:
                 raise UsageError("an earlier line gives another figure for the same cell.")
         except UsageError as error:
             raise UsageError(f"{path}, line {number}: {error}") from None
-    _check_units(path, list(found.values()), protocol)
+        could_be = metric.percent and figure.mean <= 1 and "%" not in line["mean"]
+        fractions[figure.source, metric.name] = could_be and fractions.get((figure.source, metric.name), True)
+    # Half of the field's papers print 0.85 for 85%.
+    for source, name in (key for key, doubtful in fractions.items() if doubtful):
+        raise UsageError(f"{path}: no {name} from {source} is above 1. It is in percent: multiply by 100, or write %.")
     return list(found.values())
+
+
+def _figure(line: dict[str, str], title: str, metric: Metric) -> Reported | None:
+    typed, *beside = re.split(r"±|\+/?-|\(", line.get("mean", "").removesuffix(")"), maxsplit=1)
+    if (mean := _number(typed)) is None:
+        return None
+    spread = _number(line.get("std") or "".join(beside))
+    rate = _number(line.get("missing", "")) or 0
+    most = math.inf if metric is SECONDS else 100 if metric.percent else 1
+    if not (-most if metric.name == "ari" else 0) <= mean <= most or (spread or 0) < 0 or not 0 <= rate <= 1:
+        raise UsageError(f"{metric.name} cannot have that mean, std or missing rate.")
+    if not re.fullmatch(r"[\w:./+-]*", cite := line.get("cite", ""), re.ASCII):
+        raise UsageError("cite is a key of your bibliography, as in zhang2019ae2.")
+    return Reported(title, line["method"], metric.name, mean, spread, line["source"], rate, cite)
+
+
+def _bare(name: str) -> str:
+    bare = re.sub(r"[\W_]", "", name.casefold())
+    return SYNONYMS.get(bare, bare)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -57,14 +75,18 @@ def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = ([cell.strip() for cell in row] for row in reader)
         for row in rows:  # the separator is the one that splits a line into the headings
-            header = [cell.casefold() for cell in row]
+            header = list(map(_bare, row))
             if set(NEEDED) <= set(header):
+                if others := [cell for cell in row if _bare(cell) not in (*NEEDED, *OPTIONAL, "")]:
+                    say(f"{path}: ignored the column {listed(others)}.")
                 yield from ((reader.line_num, _by_heading(path, header, line)) for line in rows if any(line))
                 return
     raise UsageError(f"{path} needs a header with {listed(NEEDED)}, and may have {listed(OPTIONAL)}.")
 
 
 def _by_heading(path: Path, header: list[str], line: list[str]) -> dict[str, str]:
+    if broken := [cell for cell in line if "\n" in cell]:
+        raise UsageError(f"{path}: the quote before {broken[0].splitlines()[0]} is not closed on its line.")
     width = max(position for position, heading in enumerate(header, 1) if heading)
     if any(line[width:]):
         raise UsageError(
@@ -83,14 +105,3 @@ def _number(text: str) -> float | None:
     if cells.GROUPED[","].fullmatch(text):
         raise UsageError(f"the comma in {text} could be for decimals or thousands: write a point, or no mark.")
     return value
-
-
-def _check_units(path: Path, figures: list[Reported], protocol: Protocol) -> None:
-    """Half of the field's papers print 0.85 for 85%."""
-    for source in dict.fromkeys(figure.source for figure in figures):
-        own = [figure for figure in figures if figure.source == source and figure.metric != SECONDS.name]
-        in_percent = [figure.mean for figure in own if protocol.metric(figure.metric).percent]
-        if in_percent and max(in_percent) <= 1:
-            raise UsageError(f"{path}: no figure from {source} is above 1. The table is in percent: multiply by 100.")
-        if any(figure.mean > (100 if protocol.metric(figure.metric).percent else 1) for figure in own):
-            raise UsageError(f"{path}: a figure from {source} is above the most that its metric can be.")

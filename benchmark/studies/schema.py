@@ -17,6 +17,9 @@ def _lower(value: Any) -> Any:
 
 def _names(value: Any) -> Any:
     """One name, a list, or a table that gives each a title."""
+    for key, each in value.items() if isinstance(value, dict) else ():
+        if key in StudyFile.model_fields and (key in ("out", "recipes", "data_dir") or not isinstance(each, str)):
+            raise ValueError(f"{key} belongs at the top of the file, above every [section]")
     if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
         return list(value.items())
     if all(isinstance(each, str) for each in as_list(value)):
@@ -37,6 +40,7 @@ class Section(BaseModel):
     datasets: Names = []
     methods: Names = []
     seeds: Seeds | None = None
+    missing: Annotated[list[float], BeforeValidator(as_list)] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -77,7 +81,7 @@ class FigureSection(Shown):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        usual = {"kind", "datasets", "methods", "suite"}
+        usual = {"kind", "datasets", "methods", "suite", "missing"}
         allowed = {
             "tsne": {*usual, "views"},
             "convergence": usual,

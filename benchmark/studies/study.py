@@ -47,6 +47,7 @@ class Options:
     methods: list[Named]
     metrics: list[str]
     layout: str | None
+    missing: list[float]
     seeds: int | None
     tune: int | None
     recipes: str | None
@@ -82,15 +83,27 @@ def named(given: Any, folder: Path = Path()) -> list[Named]:
 def of_suites(options: Options) -> Study:
     exhibits = []
     for suite in select(options.suites or ["clustering"]):
-        if options.metrics or options.layout:
-            suite = suite.shaped(form_of(suite, suite.name, options.metrics, options.layout))
+        if options.metrics or options.layout or options.missing:
+            suite = suite.shaped(form_of(suite, suite.name, options.metrics, options.layout, options.missing))
         exhibits.append(Exhibit(replace(suite, seeds=options.seeds or suite.seeds), options.datasets, options.methods))
     return Study(exhibits, options.tune, options.recipes == "untuned")
 
 
-def form_of(suite: Suite, name: str, metrics: Sequence[str], layout: Any, **others: Any) -> Form:
+def form_of(
+    suite: Suite, name: str, metrics: Sequence[str], layout: Any, missing: Sequence[float] = (), **others: Any
+) -> Form:
     """What is not given is the suite's."""
     shown = [suite.protocol.metric(metric) for metric in metrics] or suite.metrics
     names = list(dict.fromkeys(metric.name for metric in shown))
     given = {key: value for key, value in others.items() if value is not None}
-    return replace(Form(name=name, metrics=names, layout=layout or suite.layout, decimals=suite.decimals), **given)
+    form = Form(name=name, metrics=names, layout=layout or suite.layout, decimals=suite.decimals)
+    return replace(form, missing=_rates(missing, suite), **given)
+
+
+def _rates(given: Sequence[float], suite: Suite) -> list[float]:
+    for rate in given:
+        if not isinstance(rate, int | float) or not 0 <= rate <= 1:
+            raise UsageError(f"A missing rate is the share of incomplete rows, from 0 to 1, and {rate!r} is none.")
+    if given and not suite.protocol.hides_views:
+        raise UsageError(f"The {suite.name} suite takes no missing rate.")
+    return sorted(set(map(float, given))) or suite.missing

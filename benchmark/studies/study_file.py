@@ -75,7 +75,20 @@ class _Names:
         own = [self._find(text, title) for title, text in pairs]
         if not self.overridden:
             return own
-        return [each for each in own if any(each.given is other.given for other in self.every)] or None
+        return [each for each in own if any(map(self._is_named, (each, each.base or each)))] or None
+
+    def _is_named(self, entry: Named) -> bool:
+        return any((entry.given, entry.changes) == (other.given, other.changes) for other in self.every)
+
+    def aliases(self, pairs: list[tuple[str, str]]) -> dict[str, str]:
+        """Each way to name a dataset, with its title in the table that has these pairs."""
+        found = {name: name for name in cards()}
+        entries = [*self.known.items(), *((text, self._find(text, title)) for title, text in pairs)]
+        for text, entry in entries:
+            spec = entry.given if isinstance(entry.given, str) else text
+            shown = entry.title or (spec.lower() if spec.lower() in cards() else Path(specs.parse(spec)[0]).stem)
+            found |= {spec: shown, text: shown, shown: shown}
+        return {card.title: found[name] for name, card in cards().items()} | found
 
     def _meant(self, given: Named) -> list[Named]:
         if not isinstance(given.given, str) or given.title:
@@ -92,6 +105,9 @@ class _Names:
         name, changes = specs.parse(text)
         if name in self.known and self.vary:
             return self.known[name].varied(changes, title or text)
+        if name in self.known and isinstance(spec := self.known[name].given, str):
+            path, options = specs.parse(spec)
+            return Named(specs.written(path, options | changes), title or text, self.known[name].folder)
         return Named(text, title, self.folder)
 
 
@@ -108,30 +124,34 @@ class _Reader:
 
     def table(self, name: str, section: TableSection) -> Exhibit | None:
         suite = self._suite(section)
-        titles = [title or text for title, text in [*self.file.datasets, *section.datasets]]
         form = form_of(
             suite,
             name,
             self.options.metrics or section.metrics,
             self.options.layout or section.layout,
+            self.options.missing or section.missing or self.file.missing,
             study=self.path.name,
             position=list(self.file.tables).index(name),
             **section.model_dump(include={"caption", "note", "std", "decimals"}),
         )
         if section.reported:
-            known = {title: self.datasets.known.get(title, Named(title)).given for title in titles or suite.datasets}
-            form = replace(form, reported=read_reported(self.path.parent / section.reported, known, suite.protocol))
+            aliases = self.datasets.aliases(section.datasets)
+            form = replace(form, reported=read_reported(self.path.parent / section.reported, aliases, suite.protocol))
         if exhibit := self._exhibit(suite.shaped(form), section):
             self.tables[name] = exhibit
         return exhibit
 
     def figure(self, name: str, section: FigureSection) -> Exhibit | None:
         facts = {"kind": section.kind, "study": self.path.name, "position": list(self.file.figures).index(name)}
+        if any(table.lower() == name.lower() and each.suite.missing for table, each in self.tables.items()):
+            raise UsageError("the table of that name has a figure of its own, against the missing rate: rename one.")
         if section.kind == "ranks":
             return self._ranks(name, section, facts)
         suite = self._suite(section)
+        if section.kind == "tsne" and not suite.protocol.scores_clusters:
+            raise UsageError(f"a t-SNE is coloured by class, and the {suite.name} suite has no one class to a sample.")
         metrics = section.metrics or [suite.metrics[0].name]
-        form = form_of(suite, name, metrics, None, grid=section.grid, views=section.views, **facts)
+        form = form_of(suite, name, metrics, None, section.missing, grid=section.grid, views=section.views, **facts)
         if not (exhibit := self._exhibit(suite.shaped(form), section)):
             return None
         if section.kind != "grid":
@@ -140,6 +160,8 @@ class _Reader:
         if len(points) > MOST_POINTS or len(set(map(repr, points))) < len(points):
             raise UsageError(f"a grid has each value once, and at most {MOST_POINTS:,} points.")
         (method,) = exhibit.methods
+        if method.given == DEFAULT:
+            raise UsageError("a grid varies one method, and default is several.")
         changes = [dict(zip(section.grid, map(specs.text_of, point), strict=True)) for point in points]
         return replace(exhibit, methods=[method.varied(each, method.title) for each in changes])
 

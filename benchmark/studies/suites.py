@@ -23,7 +23,7 @@ class Suite:
     seeds: int
     datasets: list[str]
     methods: list[str]  # the paper's rows
-    caption: str
+    caption: str = ""  # unless it is brief
     extras: list[str] = field(default_factory=list)  # ours, below a rule
     decimals: int = 2
     layout: Layout = "long"
@@ -34,6 +34,7 @@ class Suite:
     titles: dict[str, str] = field(default_factory=dict)  # by method, the row's title
     spread: str = "{seeds}"  # what a cell's deviation is over
     brief: bool = False  # set for a paper of today: a short caption and a note, and no rule above our methods
+    missing: list[float] = field(default_factory=list)  # the rates at which views are hidden
     form: Form | None = None  # of a table or figure that a user has shaped
 
     @property
@@ -44,7 +45,8 @@ class Suite:
         if not form:
             return self
         metrics = [self.protocol.metric(name) for name in form.metrics]
-        return replace(self, form=form, metrics=metrics, layout=form.layout, decimals=form.decimals, brief=True)
+        looks: dict[str, Any] = {"layout": form.layout, "decimals": form.decimals, "missing": form.missing}
+        return replace(self, form=form, metrics=metrics, brief=True, **looks)
 
     def shows(self, score: str) -> bool:
         return any(metric.covers(score) for metric in self.metrics)
@@ -71,11 +73,12 @@ SUITES = {
 
 
 def select(names: list[str]) -> list[Suite]:
+    """`all` is the two papers' suites."""
     for name in names:
         if name.lower() not in (*SUITES, "all"):
             raise unknown("suite", name, [*SUITES, "all"])
     wanted = {name.lower() for name in names}
-    return [suite for suite in SUITES.values() if suite.name in wanted or "all" in wanted]
+    return [suite for suite in SUITES.values() if suite.name in wanted or ("all" in wanted and not suite.brief)]
 
 
 def suite_for(dataset: Dataset) -> Suite:

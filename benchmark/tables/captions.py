@@ -6,6 +6,7 @@ from benchmark.protocols.metrics import SECONDS
 from benchmark.records.manifest import Manifest, Row
 
 REBUILT = "*"
+FILLED = "§"
 CLUSTERED_BY = {"clusters": "the method itself", "affinity": "spectral clustering of its affinity"}
 
 
@@ -17,7 +18,7 @@ def long_caption(manifest: Manifest) -> str:
     sentences += _protocol(manifest)
     if len({row.extra for row in rows}) == 2:
         sentences.append(f"Not in the paper: {listed(row.title for row in rows if row.extra)}.")
-    return " ".join(sentences + rebuilt_note(rows))
+    return " ".join(sentences + rebuilt_note(rows) + filled_note(rows))
 
 
 def short_caption(manifest: Manifest) -> tuple[str, str]:
@@ -43,11 +44,19 @@ def _subject(manifest: Manifest) -> str:
     if SECONDS in suite.metrics:
         parts.append("training time in seconds")
     what = ", and ".join(parts)
-    summary = "mean" if manifest.form and not manifest.form.std else "mean ± standard deviation"
-    return f"{what[0].upper()}{what[1:]}: {summary} over {suite.spread.format(seeds=seeds(manifest))}."
+    has_spread = any(len(row.values(metric.name)) > 1 for row in manifest.rows for metric in suite.metrics)
+    summary = "mean ± standard deviation" if has_spread and (not manifest.form or manifest.form.std) else "mean"
+    sentence = f"{what[0].upper()}{what[1:]}: {summary} over {suite.spread.format(seeds=seeds(manifest))}"
+    if len(suite.missing) > 1:
+        return f"{sentence}, at each missing rate, which is the share of incomplete rows."
+    if any(suite.missing):
+        return f"{sentence}, at a missing rate of {suite.missing[0]:g}, which is the share of incomplete rows."
+    return f"{sentence}."
 
 
 def _clustering(rows: list[Row]) -> str:
+    if all(row.gives == "clusters" for row in rows):
+        return "Each method gives its own clusters."
     if not any(row.gives for row in rows):
         return "Each representation is clustered by k-means."
     groups = {way: [row.title for row in rows if row.gives == gives] for gives, way in CLUSTERED_BY.items()}
@@ -62,7 +71,14 @@ def _measuring(manifest: Manifest) -> list[str]:
     sentences = [suite.caption.format(seeds=seeds(manifest))]
     if suite.protocol.scores_clusters:
         sentences = ["Each seed is a new training, on all rows and without labels."]
-        sentences += dict.fromkeys(metric.method for metric in suite.metrics if metric.method)
+        no_kmeans = all(row.gives == "clusters" for row in manifest.rows)
+        measured = [metric for metric in suite.metrics if not (metric.of_clusters and no_kmeans)]
+        sentences += dict.fromkeys(metric.method for metric in measured if metric.method)
+    if any(suite.missing):
+        sentences.append(
+            "An incomplete row keeps at least one view, and lacks at least one. A seed gives every method the same "
+            "mask, and a method with no randomness is fitted for each."
+        )
     if SECONDS in suite.metrics:
         facts = [environment for row in manifest.rows for environment in row.provenance]
         machines = list(map(_machine, facts))
@@ -81,7 +97,8 @@ def _protocol(manifest: Manifest) -> list[str]:
     sentences = []
     rescored = ", and only the scoring is re-seeded" if manifest.table.protocol.scoring_is_seeded else ""
     if once := [row.title for row in rows if row.deterministic]:
-        sentences.append(f"Fitted once, having no randomness{rescored}: {listed(once)}.")
+        where = " on complete views" if any(manifest.table.missing) else ""
+        sentences.append(f"Fitted once{where}, having no randomness{rescored}: {listed(once)}.")
     if same := [row for row in rows if row.repeats_one_fit and row.gives != "clusters"]:
         sentences.append(f"Not a new training, as every seed gave the same output{rescored}: {_named(same, rows)}.")
     if same := [row for row in rows if row.repeats_one_fit and row.gives == "clusters"]:
@@ -117,6 +134,10 @@ def rebuilt_note(rows: list[Row]) -> list[str]:
     if any(row.data.rebuilt for row in rows):
         return [f"{REBUILT}Features rebuilt from the images, not the published ones."]
     return []
+
+
+def filled_note(rows: list[Row]) -> list[str]:
+    return [f"{FILLED}Given the observed mean in place of a missing view."] if any(row.filled for row in rows) else []
 
 
 def _named(some: list[Row], rows: list[Row]) -> str:

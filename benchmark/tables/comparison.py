@@ -10,7 +10,7 @@ from benchmark.messages import listed
 from benchmark.records.manifest import Manifest, Row
 from benchmark.studies.suites import Suite
 from benchmark.tables import captions, layouts, typesetting
-from benchmark.tables.published import PRINTED, Published, published
+from benchmark.tables.published import PRINTED, RECENT, AE2NetsTable, ODAETable, Published, published
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
 VERDICTS = REPRODUCED, HIGHER, LOWER, NOT_COMPARABLE = "reproduced", "higher", "lower", "not comparable"
@@ -23,6 +23,7 @@ class Gap:
     row: Row
     metric: str
     published: Published
+    printed: AE2NetsTable | ODAETable
 
     @property
     def difference(self) -> float:
@@ -31,7 +32,7 @@ class Gap:
     @property
     def obstacle(self) -> str:
         """Why the two figures cannot be compared."""
-        if reason := PRINTED[self.suite.published].obstacle(self.row):
+        if reason := self.printed.obstacle(self.row):
             return reason
         if self.row.data.rebuilt:
             return "the features were rebuilt"
@@ -42,42 +43,43 @@ class Gap:
         if self.obstacle:
             return NOT_COMPARABLE
         spread = self.row.summary(self.metric)[1]
-        if abs(self.difference) <= PRINTED[self.suite.published].tolerance(spread, self.published.spread):
+        if abs(self.difference) <= self.printed.tolerance(spread, self.published.spread):
             return REPRODUCED
         return HIGHER if self.difference > 0 else LOWER
 
 
 def gaps(manifest: Manifest) -> list[Gap]:
-    return [
-        Gap(manifest.table, row, metric, figure)
-        for rows in manifest.by_dataset().values()
-        for row in rows
-        for metric, figure in published(manifest.suite, row).items()
-        if manifest.table.shows(metric)
-    ]
+    suite = manifest.table
+    found = []
+    for row in (row for rows in manifest.by_dataset().values() for row in rows):
+        for metric, figure in published(manifest.suite, row).items():
+            found.append(Gap(suite, row, metric, figure, PRINTED[suite.published]))
+        found += [Gap(suite, row, metric, figure, RECENT) for metric, figure in RECENT.every(row)]
+    return [gap for gap in found if suite.shows(gap.metric)]
 
 
 def table(manifest: Manifest) -> Table | None:
     """Every cell that has a published figure, in a panel for each dataset."""
     if not (found := gaps(manifest)):
         return None
-    suite = manifest.table
-    printed = PRINTED[suite.published]
-    header = list(map(Entry, ["Metric", "Measured", printed.heading, "Difference", "Verdict"]))
+    header = list(map(Entry, ["Metric", "Measured", found[0].printed.heading, "Difference", "Verdict"]))
+    sources = list(dict.fromkeys(gap.published.source for gap in found if gap.published.source))
     panels = []
     for data, of_dataset in groupby(found, lambda gap: gap.row.data):
         lines = []
         for _, of_method in groupby(of_dataset, lambda gap: gap.row.method):
             first, *others = of_method
-            lines.append(Line([Entry(first.row.title), *_entries(first)], "full"))
-            lines += [Line([Entry(""), *_entries(gap)]) for gap in others]
+            lines.append(Line([layouts.method_entry(first.row, first.row.filled), *_entries(first, sources)], "full"))
+            lines += [Line([Entry(""), *_entries(gap, sources)]) for gap in others]
         panels.append(Panel([layouts.dataset_entry(data), *header], lines))
     kind = "table" if manifest.form else "suite"
     sentences = [
         f"The {manifest.name} {kind}, measured with {captions.seeds(manifest)}, beside the published figures.",
         captions.parameters_note(list({id(gap.row): gap.row for gap in found}.values())),
-        printed.rule,
+        *dict.fromkeys(gap.printed.rule for gap in found),
+        *(f"[{number}] {source}." for number, source in enumerate(sources, 1)),
         *_obstacles(found),
+        *captions.filled_note([gap.row for gap in found]),
         *dict.fromkeys(gap.row.caveat for gap in found if gap.row.caveat),
         *dict.fromkeys(f"‡{gap.published.doubt}" for gap in found if gap.published.doubt),
     ]
@@ -119,12 +121,15 @@ def brief(manifest: Manifest) -> str:
     return typesetting.plain(Table("gap", caption, [panel], labels=1)) + "\n\n"
 
 
-def _entries(gap: Gap) -> list[Entry]:
+def _entries(gap: Gap, sources: list[str]) -> list[Entry]:
+    mark = "‡" if gap.published.doubt else ""
+    if gap.published.source:
+        mark = f"[{sources.index(gap.published.source) + 1}]"
     suite = gap.suite
     return [
         layouts.heading_entry(suite.heading(gap.metric)),
         Entry(layouts.figure(suite, *gap.row.summary(gap.metric))),
-        Entry(layouts.figure(suite, gap.published.mean, gap.published.spread), mark="‡" if gap.published.doubt else ""),
+        Entry(layouts.figure(suite, gap.published.mean, gap.published.spread), mark=mark),
         Entry(layouts.signed(suite, gap.difference)),
         Entry(gap.verdict),
     ]

@@ -70,7 +70,7 @@ def _t_test(drop: float, *samples: np.ndarray) -> float:
 
 def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[Finding]:
     for row in rows:
-        place = suite.table_name, row.data.name, row.method
+        place = suite.table_name, row.data.name + row.data.at_rate, row.method
         reference = _counterpart(row, references)
         if not reference:
             yield Finding(*place, "no reference")
@@ -86,7 +86,12 @@ def _findings(suite: Suite, rows: list[Row], references: list[Row]) -> Iterator[
     for reference in references:
         if not _counterpart(reference, rows):
             ran = any(_same_data(row.data, reference.data) for row in rows)
-            yield Finding(suite.table_name, reference.data.name, reference.method, "missing" if ran else "not run")
+            yield Finding(
+                suite.table_name,
+                reference.data.name + reference.data.at_rate,
+                reference.method,
+                "missing" if ran else "not run",
+            )
 
 
 def _counterpart(row: Row, others: list[Row]) -> Row | None:
@@ -95,6 +100,8 @@ def _counterpart(row: Row, others: list[Row]) -> Row | None:
 
 def _same_data(one: Data, other: Data) -> bool:
     """Features that are rebuilt on another machine differ by rounding, so their images are compared."""
+    if one.missing != other.missing:
+        return False
     if not (one.rebuilt and other.rebuilt):
         return one.digest == other.digest
     if one.images and other.images:

@@ -33,6 +33,12 @@ SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 SYMBOLS |= {letter: rf"$\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", GREEK.split(), strict=True)}
+CAPITALS = "Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega"
+SYMBOLS |= {letter: rf"$\{name}$" for letter, name in zip("ΓΔΘΛΠΣΦΨΩ", CAPITALS.split(), strict=True)}
+SYMBOLS |= {letter: f"$_{digit}$" for digit, letter in enumerate("₀₁₂₃₄₅₆₇₈₉")} | {
+    "ℒ": r"$\mathcal{L}$",
+    "ℓ": r"$\ell$",
+}
 ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"  # those that LaTeX's default font has
 
 

@@ -12,7 +12,7 @@ from benchmark.records.manifest import Data, Manifest, Row
 from benchmark.studies.forms import Reported
 from benchmark.studies.suites import Suite
 from benchmark.tables import captions
-from benchmark.tables.latex import FULL_WIDTH, small_width
+from benchmark.tables.latex import FULL_WIDTH, escape_latex, small_width
 from benchmark.tables.typesetting import Entry, Line, Panel, Table
 
 CLASSES_A_PANEL = 7
@@ -25,11 +25,11 @@ def table(manifest: Manifest, marked: Marked = (), meaning: str = "") -> Table:
     suite = manifest.table
     setter = _Setter(manifest, suite, marked)
     panels = {"long": setter.long, "wide": setter.wide, "classes": setter.by_class}[suite.layout]()
-    labels = 2 if suite.layout == "long" and not setter.is_one_block else 1
+    labels = 2 if (suite.layout == "long" and not setter.is_one_block) or setter.has_rate_column else 1
     if not suite.brief:
         return Table(manifest.name, f"{captions.long_caption(manifest)} {meaning}".strip(), panels, labels)
     caption, note = captions.short_caption(manifest)
-    legend = [*captions.rebuilt_note(manifest.rows), meaning]
+    legend = [*captions.rebuilt_note(manifest.rows), *captions.filled_note(manifest.rows), meaning]
     if setter.sources:
         origins = "; ".join(f"[{number}] {source}" for number, source in enumerate(setter.sources, 1))
         legend.append(f"Reported rows are copied, not rerun, and take no part in the ranking or any test: {origins}.")
@@ -59,6 +59,10 @@ class _Setter:
             and not has_a_caption
         )
 
+    @property
+    def has_rate_column(self) -> bool:
+        return self.suite.layout == "wide" and len(self.suite.missing) > 1
+
     def long(self) -> list[Panel]:
         """A block of rows for each dataset, and a column for each metric."""
         scores = [metric.name for metric in self.suite.metrics]
@@ -67,14 +71,12 @@ class _Setter:
             return [Panel(header, self._lines(list(self.manifest.by_dataset()), scores))]
         lines = []
         for data in self.manifest.by_dataset():
-            first, *others = self._lines([data], scores)
-            lines.append(Line([dataset_entry(data), *first.entries], "full"))
-            lines += [replace(line, entries=[Entry(""), *line.entries]) for line in others]
+            lines += _labelled(dataset_entry(data), self._lines([data], scores))
         return [Panel([Entry("Dataset" if self.suite.brief else "Datasets"), *header], lines)]
 
     def wide(self) -> list[Panel]:
         """The datasets across the top, in as few equal panels as fit the text's width."""
-        every = list(self.manifest.by_dataset())
+        every = list(dict.fromkeys(replace(data, missing=0) for data in self.manifest.by_dataset()))
         for count in range(1, len(every) + 1):
             size = -(-len(every) // count)
             panels = [self._wide_panel(every[start : start + size]) for start in range(0, len(every), size)]
@@ -99,23 +101,29 @@ class _Setter:
 
     def _wide_panel(self, places: list[Data]) -> Panel:
         metrics = self.suite.metrics
-        lines = self._lines(places, [metric.name for metric in metrics])
+        header = [Entry("Missing"), self._methods_heading] if self.has_rate_column else [self._methods_heading]
+        lines = []
+        for rate in self.suite.missing or [0]:
+            block = self._lines([replace(data, missing=rate) for data in places], [metric.name for metric in metrics])
+            lines += _labelled(Entry(f"{rate:g}"), block) if self.has_rate_column else block
         if len(metrics) == 1 and not (self.manifest.form and self.manifest.form.caption):  # our caption names it
-            return Panel([self._methods_heading, *map(dataset_entry, places)], lines)
+            return Panel([*header, *map(dataset_entry, places)], lines)
         headings = [heading_entry(metric.heading) for _ in places for metric in metrics]
-        return Panel(
-            [self._methods_heading, *headings], lines, [(dataset_entry(data), len(metrics)) for data in places]
-        )
+        return Panel([*header, *headings], lines, [(dataset_entry(data), len(metrics)) for data in places])
 
     def _lines(self, places: list[Data], scores: list[str]) -> list[Line]:
         """A line for each method, with these scores on each of these datasets."""
         blocks = self.manifest.by_dataset()
         by_title = [self._column(blocks[data], score) for data in places for score in scores]
         rows = {row.title: row for data in places for row in blocks[data]}.values()
+        filled = {row.title for data in places for row in blocks[data] if row.filled}
         ordered = sorted(rows, key=self._is_set_apart)
         lines: list[Line] = []
         for _, group in groupby(ordered, self._is_set_apart):
-            entries = [[Entry(row.title), *(column.get(row.title, BLANK) for column in by_title)] for row in group]
+            entries = [
+                [method_entry(row, row.title in filled), *(column.get(row.title, BLANK) for column in by_title)]
+                for row in group
+            ]
             lines += _under_a_rule(entries, bool(lines))
         return lines + _under_a_rule(list(self._reported(places, scores)), True)
 
@@ -159,6 +167,8 @@ class _Setter:
                 if _is_on(each, data)
             }
             title = Entry(f"{method} (reported)", mark=f"[{self.sources.index(source) + 1}]")
+            if cite := next((each.cite for each in figures if each.cite), ""):
+                title = replace(title, latex=rf"{escape_latex(method)}~\cite{{{cite}}} (reported)")
             yield [title, *(entries.get((data, score), BLANK) for data in places for score in scores)]
 
 
@@ -172,7 +182,15 @@ def reported_rows(manifest: Manifest, places: Collection[Data]) -> dict[tuple[st
 
 
 def _is_on(figure: Reported, data: Data) -> bool:
-    return figure.dataset in (data.title, data.name)
+    return figure.dataset in (data.title, data.name) and figure.missing == data.missing
+
+
+def _labelled(label: Entry, lines: list[Line]) -> list[Line]:
+    first, *others = lines
+    return [
+        Line([label, *first.entries], "full"),
+        *(replace(line, entries=[Entry(""), *line.entries]) for line in others),
+    ]
 
 
 def _under_a_rule(lines: list[list[Entry]], ruled: bool) -> list[Line]:
@@ -204,7 +222,12 @@ def heading_entry(text: str) -> Entry:
 
 
 def dataset_entry(data: Data) -> Entry:
-    return Entry(data.title, mark=captions.REBUILT if data.rebuilt else "")
+    title = f"{data.title}, missing {data.missing:g}" if data.missing else data.title
+    return Entry(title, mark=captions.REBUILT if data.rebuilt else "")
+
+
+def method_entry(row: Row, filled: bool) -> Entry:
+    return Entry(row.title, mark=captions.FILLED if filled else "")
 
 
 def figure(suite: Suite, *summary: float) -> str:

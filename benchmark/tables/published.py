@@ -2,6 +2,7 @@
 
 ae2nets_table1.csv, ae2nets_table2.csv    Tables 1 and 2 of Zhang, Liu and Fu, CVPR 2019
 odae_table1.csv                           Table 1 of Ye et al., MMM 2016; two spreads are illegible, and left blank
+recent.csv                                From papers of 2022 to 2026, each line with its source
 """
 
 import csv
@@ -43,6 +44,7 @@ class Published:
     mean: float
     spread: float  # NaN where the paper gives none
     doubt: str = ""
+    source: str = ""  # where it is not the suite's own paper
 
 
 class AE2NetsTable:
@@ -99,6 +101,30 @@ class ODAETable:
         return AP_TOLERANCE
 
 
+class RecentTable(AE2NetsTable):
+    """A line for each dataset, method, missing rate, metric and source."""
+
+    rule = (
+        f"A figure from a recent paper is reproduced if the means differ by at most {DEVIATIONS} standard deviations "
+        f"(ours, where it gives none), or by at most {LEAST_POINTS} point. Those papers' masks, scaling and tuning are "
+        "their own."
+    )
+
+    def every(self, row: Row) -> list[tuple[str, Published]]:
+        return [
+            (metric, Published(float(mean), float(spread or "nan"), source=source))
+            for dataset, method, rate, metric, mean, spread, source in _read("recent")
+            if (dataset, method, float(rate)) == (row.data.name, row.name, row.data.missing)
+            and row.built_in
+            and row.data.has_card
+        ]
+
+    def obstacle(self, row: Row) -> str:
+        is_native = row.name == "ae2nets" and row.data.missing and not row.filled
+        return "the published AE²-Nets needs every view, and ours took the missing ones natively" if is_native else ""
+
+
+RECENT = RecentTable()
 PRINTED: dict[str, AE2NetsTable | ODAETable] = {
     "ae2nets_table1": AE2NetsTable(),
     "ae2nets_table2": AE2NetsTable(),
@@ -109,7 +135,7 @@ PRINTED: dict[str, AE2NetsTable | ODAETable] = {
 def published(suite: str, row: Row) -> dict[str, Published]:
     """The paper's figures for a row, by metric. A user's file or class has none, whatever it is called."""
     table = PRINTED.get(SUITES[suite].published)
-    if not table or row.extra or not (row.built_in and row.name in TITLES and row.data.has_card):
+    if not table or row.extra or row.data.missing or not (row.built_in and row.name in TITLES and row.data.has_card):
         return {}
     return table.figures(SUITES[suite], TITLES[row.name].format(variant=row.parameters.get("variant")), row)
 

@@ -96,7 +96,7 @@ def table(manifest: Manifest) -> Table | None:
     lines = []
     for data, rows in manifest.by_dataset().items():
         for index, row in enumerate(sorted(rows, key=lambda row: row.extra)):
-            entries = [Entry("") if index else layouts.dataset_entry(data), Entry(row.title)]
+            entries = [Entry("") if index else layouts.dataset_entry(data), layouts.method_entry(row, row.filled)]
             entries += [Entry(str(classes_led(row, rows, metric))) for metric in by_class]
             entries += [_entry(suite, row, metric, found) for metric in suite.metrics]
             lines.append(Line(entries, "" if index else "full"))
@@ -104,7 +104,14 @@ def table(manifest: Manifest) -> Table | None:
     sentences = ["Each method's distance from the best, and its corrected p-value.", _meaning(found)]
     if by_class:
         sentences.append("A tie for a class counts for both methods.")
-    caption = " ".join([*sentences, captions.parameters_note(manifest.rows), *captions.rebuilt_note(manifest.rows)])
+    caption = " ".join(
+        [
+            *sentences,
+            captions.parameters_note(manifest.rows),
+            *captions.rebuilt_note(manifest.rows),
+            *captions.filled_note(manifest.rows),
+        ]
+    )
     return Table(f"leads-{manifest.name}", caption, [Panel(list(map(layouts.heading_entry, headings)), lines)])
 
 

@@ -200,7 +200,7 @@ class Mirror:
 
 
 def _name(row: Row) -> str:
-    return f"{row.title} · {row.data.full_title}"
+    return f"{row.title} · {row.data.full_title}{row.data.at_rate}"
 
 
 def _summary(row: Row) -> dict[str, Any]:
@@ -212,7 +212,12 @@ def _summary(row: Row) -> dict[str, Any]:
 
 
 def _provenance(row: Row) -> dict[str, str]:
-    tags = {"data.source": row.data.source, "data.digest": row.data.digest}
+    tags = {
+        "missing": f"{row.data.missing:g}",
+        "filled": str(row.filled).lower(),
+        "data.source": row.data.source,
+        "data.digest": row.data.digest,
+    }
     for name in dict.fromkeys(name for environment in row.provenance for name in environment):
         values = [environment.get(name, "") for environment in row.provenance]
         tags[name] = " / ".join(dict.fromkeys(values))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.datasets.errors import DataError, some
-from benchmark.datasets.readers import roles
+from benchmark.datasets.readers import masks, roles
 from benchmark.datasets.readers.files import read_files, under_their_headers
 from benchmark.datasets.readers.joining import join
 from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, PROSE, natural
@@ -81,6 +81,7 @@ def _samples(files: dict[str, Path], used: list[Path], request: Request) -> Samp
     others = [stem for stem in files if stem not in views + label_files]
     others = [stem for stem in others if stem not in named or stem.lower() in ALSO_VIEWS]
     unlikely = [stem for stem in others if BOOKKEEPING.fullmatch(stem) or PROSE.fullmatch(files[stem].name)]
+    unlikely += _called(request.observed or "", files)
     likely = [stem for stem in others if stem not in unlikely]
     if len(likely) == 1 and label_files == ["Y"] and not (request.labels or views):
         option = request.option(views=[*likely, "Y"])
@@ -96,7 +97,18 @@ def _samples(files: dict[str, Path], used: list[Path], request: Request) -> Samp
         used.append(files[stem])
     views, labels = roles.choose(tables, views, label_files, request)
     used += [files[stem] for stem in files if stem in views or (labels and stem == labels.file)]
-    return join({stem: tables[stem] for stem in views}, labels, request)
+    samples = join({stem: tables[stem] for stem in views}, labels, request)
+    spare = {stem: _marks(table) for stem, table in read.items() if files[stem] not in used}
+    with_gaps, marks = masks.marked(samples.views, spare, request)
+    used += [files[stem] for stem in marks]
+    return replace(samples, views=with_gaps)
+
+
+def _marks(table: Table) -> np.ndarray:
+    """Its columns of 0 and 1."""
+    return (
+        table.values[:, np.isin(table.values, (0, 1)).all(0)] if isinstance(table.values, np.ndarray) else table.values
+    )
 
 
 def _called(name: str, files: dict[str, Path]) -> list[str]:

@@ -95,7 +95,8 @@ class _Body:
             return False
         if under_a_header:
             is_like_the_rest = 2 * len(words) <= len(cells) or self._has_kin(row)
-            return is_like_the_rest and sum(map(bool, row)) > min(1, len(self.filled) - 1)
+            lacks_the_view = len(row) == self.width and self._has_kin(row)  # an id, and then empty cells
+            return is_like_the_rest and (sum(map(bool, row)) > min(1, len(self.filled) - 1) or lacks_the_view)
         return 2 * len(cells) > len(judged) and not any(self._is_lone(row, j) for j in words[:50])
 
     def as_header(self, row: Row) -> list[Row]:

@@ -19,6 +19,7 @@ from benchmark.datasets.readers.orientation import Side, in_columns, sides_of
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
 from benchmark.datasets.readers.table import Table
+from benchmark.gaps import with_gaps
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
             if tables[name].header and isinstance(frame, pd.DataFrame)
         },
         id_columns=[key.title for key in best.values() if key.title and not key.is_numbering],
-        ids=next((key.written[rows[name]] for name, key in best.items() if not key.is_numbering), None),
+        ids=_first_known([(key.written, rows[name]) for name, key in best.items() if not key.is_numbering]),
     )
     if not labels:
         return samples
@@ -153,7 +154,8 @@ def _features(name: str, table: Table, ids: list[Key], labels: dict[str, np.ndar
     kept = [column for column in range(table.shape[1]) if column not in reasons]
     if not kept:
         raise DataError("it holds no column of features.")
-    if np.flatnonzero(np.isnan(table.values[:, kept[-1]])).tolist() == [table.shape[0] - 1]:
+    lacks_the_view = len(kept) > 1 and np.isnan(table.values[-1, kept]).all()
+    if np.flatnonzero(np.isnan(table.values[:, kept[-1]])).tolist() == [table.shape[0] - 1] and not lacks_the_view:
         raise DataError("its last row lacks a value. It may be truncated: copy or save it again.")
     # A range of columns is no copy.
     columns = slice(kept[0], kept[-1] + 1) if kept[-1] - kept[0] == len(kept) - 1 else kept
@@ -171,7 +173,20 @@ def _not_a_number(table: Table, column: int, request: Request) -> DataError:
 
 def _taken(view: Any, rows: np.ndarray) -> Any:
     values = view.to_numpy() if isinstance(view, pd.DataFrame) else view
-    return values if np.array_equal(rows, np.arange(values.shape[0])) else values[rows]
+    if np.array_equal(rows, np.arange(values.shape[0])):
+        return values
+    return with_gaps(values[rows[rows != matching.ABSENT]], rows != matching.ABSENT)
+
+
+def _first_known(columns: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:
+    """For each sample, its cell in the first of these columns that has a row for it. Each comes with its rows."""
+    if not columns:
+        return None
+    (cells, rows), *others = columns
+    if matching.ABSENT not in rows:
+        return cells[rows]
+    later = _first_known(others)
+    return np.where(rows == matching.ABSENT, "" if later is None else later.astype(str), cells[rows].astype(str))
 
 
 def _paired_labels(
@@ -183,17 +198,20 @@ def _paired_labels(
     request: Request,
 ) -> np.ndarray:
     """A label for each sample, checked against the views' own columns of labels."""
-    values = labels.values[rows[labels.file]]
-    if (absent := rows[labels.file] == matching.ABSENT).any():
-        if request.need_labels and request.unlabelled != "drop":
-            raise DataError(
-                f"{labels.file} lacks {absent.sum()} of the views' ids: {some(list(np.asarray(ids)[absent]))}. "
-                f"Add them, or leave those samples out: {request.option(unlabelled='drop')}"
-            )
-        values = np.where(absent, "", values.astype(str))
+    givers = [(labels.values, rows[labels.file])]
+    if labels.file in columns:  # a view's column, which the other views may have too
+        givers += [(its[labels.title], rows[name]) for name, its in columns.items() if labels.title in its]
+    values = np.asarray(_first_known(givers))
+    absent = np.all([its_rows == matching.ABSENT for _, its_rows in givers], axis=0)
+    if absent.any() and request.need_labels and request.unlabelled != "drop":
+        raise DataError(
+            f"{labels.file} lacks {absent.sum()} of the views' ids: {some(list(np.asarray(ids)[absent]))}. "
+            f"Add them, or leave those samples out: {request.option(unlabelled='drop')}"
+        )
     for name, its_columns in columns.items():
         for title, cells in its_columns.items():
-            ours, theirs = (class_indices(each)[0] for each in (values, cells[rows[name]]))
+            present = rows[name] != matching.ABSENT
+            ours, theirs = (class_indices(each[present])[0] for each in (values, cells[rows[name]]))
             if len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs)):
                 continue
             if labels.presumed and title != labels.title:

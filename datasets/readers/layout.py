@@ -11,12 +11,13 @@ from scipy import sparse
 
 from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, some
+from benchmark.datasets.readers import masks
 from benchmark.datasets.readers.containers import Variables
 from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, VIEWS, leaf, natural
 from benchmark.datasets.readers.parts import parts_of, stacked
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
-from benchmark.datasets.validation import blank_rows, label_vector, shape_text
+from benchmark.datasets.validation import label_vector, shape_text
 
 
 def interpret(variables: Variables, request: Request) -> Samples:
@@ -40,14 +41,16 @@ def _samples(variables: Variables, request: Request) -> Samples:
     )
     labels = _labels(label_names, variables, request) if label_names else None
     rest = {name: value for name, value in variables.items() if name not in label_names}
-    names = asked or _find_views(rest, labels, request)
+    candidates = {name: value for name, value in rest.items() if name.casefold() != str(request.observed).casefold()}
+    names = asked or _find_views(candidates, labels, request)
     if labels is None and request.need_labels and len(names) > 1:
         held = some([f"{name} ({shape_text(value) or 'scalar'})" for name, value in variables.items()], 12)
         raise DataError(f"found no labels among {held}. Add them, or name them: {request.option(labels='NAME')}")
 
-    views = orient({name: variables[name] for name in names}, labels, request)
-    unused = {name: value for name, value in rest.items() if name not in views}
-    _refuse_missing_views(views, unused)
+    unused = {name: value for name, value in rest.items() if name not in names}
+    views, lists = masks.spread_out({name: variables[name] for name in names}, unused, request)
+    views, marks = (views, lists) if lists else masks.marked(orient(views, labels, request), unused, request)
+    unused = {name: value for name, value in unused.items() if name not in marks}
     ids = _ids(unused, views, request)
     if ignored := [name for name in unused if name not in ids]:
         request.note(f"ignored: {some(ignored, 30)}")
@@ -227,32 +230,15 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
             f"are views is your choice. For all of them: {request.option(views=free)}"
         )
     # A table of which sample has which view is checked later, and is no view.
-    marks = [name for name in free if min(numeric[name].shape) == len(free) - 1 > 1 and _is_binary(numeric[name])]
-    views = {name: numeric[name] for name in free if name not in marks}
-    marks = [name for name in marks if _absent(views, numeric[name])]
+    narrow = [name for name in free if min(numeric[name].shape) == len(free) - 1 > 1]
+    marks = [
+        name for name in narrow if _marks_gaps(numeric[name], {each: numeric[each] for each in free if each != name})
+    ]
     return sorted((name for name in free if name not in marks), key=natural)
 
 
-def _is_binary(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and bool(np.isin(value, (0, 1)).all())
-
-
-def _absent(views: Variables, mask: np.ndarray) -> dict[str, np.ndarray]:
-    """For each view, its blank rows, if a column of the mask marks just those."""
-    found = {}
-    for name, view in views.items():
-        if view.ndim == 2 and view.shape[0] in mask.shape and (blank := blank_rows(view)).any():
-            columns = mask.T if len(mask) == len(blank) else mask
-            if any((column == 0).any() and blank[column == 0].all() for column in columns):
-                found[name] = np.flatnonzero(blank)
-    return found
-
-
-def _refuse_missing_views(views: Variables, unused: Variables) -> None:
-    for name, mask in unused.items():
-        if _is_matrix(mask) and min(mask.shape) <= 32 and _is_binary(mask) and (absent := _absent(views, mask)):
-            gaps = "; ".join(f"{view} in {len(rows)} rows ({some(list(rows + 1), 3)})" for view, rows in absent.items())
-            raise DataError(
-                f"{name} marks missing views: {gaps}. Incomplete data is not supported: "
-                "keep only the samples that have every view."
-            )
+def _marks_gaps(value: Any, views: Variables) -> bool:
+    upright = {name: view if view.shape[0] in value.shape else view.T for name, view in views.items() if view.ndim == 2}
+    lengths = {view.shape[0] for view in upright.values()}
+    mask = masks.as_mask(value, lengths.pop()) if len(lengths) == 1 else None
+    return mask is not None and masks.explaining(upright, mask) is not None

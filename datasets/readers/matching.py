@@ -69,6 +69,8 @@ def pair(lengths: dict[str, int], keys: dict[str, Key], sheet: str | None, reque
     ids = _comparable(keys, request)
     first = views[0]
     rows = {name: _rows_of(name, first, ids, keys, name == sheet, lengths, request) for name in ids}
+    if request.unmatched == "missing" and not all(set(ids[name]) == set(ids[first]) for name in views):
+        return _outer_join(views, ids, lengths, request)
     shared = np.all([rows[name] != ABSENT for name in views], axis=0)
     for name in views:
         if (shared.sum() < lengths[name] or not shared.all()) and request.unmatched != "drop":
@@ -87,6 +89,19 @@ def pair(lengths: dict[str, int], keys: dict[str, Key], sheet: str | None, reque
             )
     unkeyed = {name: length for name, length in lengths.items() if name not in ids}
     return _by_position({first: lengths[first]} | unkeyed, request) | rows
+
+
+def _outer_join(
+    views: list[str], ids: dict[str, pd.Index], lengths: dict[str, int], request: Request
+) -> dict[str, np.ndarray]:
+    """Every sample that any view has: the first view's, and then those that each later one adds."""
+    if without := [name for name in lengths if name not in ids]:
+        raise DataError(f"the views list other ids, so {some(without)} cannot be paired by position. Give it the ids.")
+    if repeating := [name for name in ids if not ids[name].is_unique]:
+        raise DataError(f"{repeating[0]} repeats ids. Give each sample its own id, and one row.")
+    every = ids[views[0]].append([ids[name] for name in views[1:]]).unique()
+    request.note(f"the samples are the {len(every)} that any view has, those of {views[0]} first")
+    return {name: ids[name].get_indexer(every) for name in ids}
 
 
 def _comparable(keys: dict[str, Key], request: Request) -> dict[str, pd.Index]:
@@ -145,7 +160,8 @@ def _overlap_in_part(views: list[str], ids: dict[str, pd.Index], keys: dict[str,
     listing = "; ".join(f"{name} has {some(own, 3)}" for name, own in strays.items() if own)
     return DataError(
         f"the views list other ids, beside the {len(everywhere)} that all have: {listing}. Correct them, or keep the "
-        f"shared ones alone: {request.option(unmatched='drop')}"
+        f"shared ones alone: {request.option(unmatched='drop')}\nIf the others really lack a view: "
+        f"{request.option(unmatched='missing')}"
     )
 
 

@@ -13,7 +13,7 @@ CHOICES = {
     "samples": ("rows", "columns"),
     "header": ("yes", "no"),
     "decimal": ("point", "comma"),
-    "unmatched": ("drop",),
+    "unmatched": ("drop", "missing"),
     "unlabelled": ("drop",),
     "classes": ("literal", "caseless"),
     "leaks": ("keep",),
@@ -31,6 +31,7 @@ class Request:
     keep: Sequence[str] | None = None  # columns that are features, whatever their headings
     header: str | None = None
     decimal: str | None = None
+    observed: str | None = None  # the variable or file that says which samples have which views; or "none"
     unmatched: str | None = None
     unlabelled: str | None = None
     classes: str | None = None

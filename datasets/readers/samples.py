@@ -12,6 +12,7 @@ from benchmark.datasets.readers.cells import missing
 from benchmark.datasets.readers.leaks import restating_columns
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.validation import check_lengths, matrix, validated
+from benchmark.gaps import observed_in, observed_rows, without_gaps
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,30 @@ class Samples:
 def dataset_of(samples: Samples, name: str, source: str, request: Request) -> Dataset:
     samples = replace(samples, views={key: matrix(key, view) for key, view in samples.views.items()})
     check_lengths(samples.views, samples.labels)
+    samples = _with_a_view(samples, request)
     if samples.labels is not None:
         samples = _settled(samples, _spelt_alike(samples.labels, request), request)
     dataset = validated(name, source, samples.views, samples.labels, request.notes)
     return replace(dataset, ids=None if samples.ids is None else tuple(map(str, samples.ids)))
+
+
+def _with_a_view(samples: Samples, request: Request) -> Samples:
+    if len(samples.views) < 2:
+        return samples
+    observed = observed_in(list(samples.views.values()))
+    kept = observed.all(1) if request.unmatched == "drop" else observed.any(1)
+    if kept.all():
+        return samples
+    if not request.unmatched:
+        raise DataError(
+            f"rows {some(list(np.flatnonzero(~kept) + 1))} have no view at all. Remove them, or keep the others: "
+            f"{request.option(unmatched='missing')}"
+        )
+    if kept.sum() < 2:
+        raise DataError(f"only {kept.sum()} of the samples have every view: leave out unmatched=drop.")
+    lacked = "a view" if request.unmatched == "drop" else "every view"
+    request.note(f"{(~kept).sum()} of the {len(observed)} samples are left out, as they lack {lacked}")
+    return samples.rows(np.flatnonzero(kept))
 
 
 def _settled(samples: Samples, labels: np.ndarray, request: Request) -> Samples:
@@ -70,7 +91,11 @@ def _settled(samples: Samples, labels: np.ndarray, request: Request) -> Samples:
 
 def _leaks(samples: Samples, request: Request) -> dict[str, list[int]]:
     classes = class_indices(np.asarray(samples.labels))[0]
-    found = {name: columns for name, view in samples.views.items() if (columns := restating_columns(view, classes))}
+    found = {}
+    for name, view in samples.views.items():
+        its_classes = np.unique(classes[observed_rows(view)], return_inverse=True)[1]
+        if columns := restating_columns(without_gaps(view), its_classes):
+            found[name] = columns
     for name, columns in found.items():
         titles = [samples.features[name][j] if name in samples.features else j + 1 for j in columns]
         whole = len(columns) == samples.views[name].shape[1]

@@ -18,14 +18,19 @@ from benchmark.models.estimator import Count, Inductive, Natural, Positive, Shap
 from benchmark.models.neural import Neural
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from benchmark.models.ae2nets.network import AE2NetsNetwork
 
 WIDTHS = (32, 64, 128, 200)  # the paper fixes the depths, and gives no widths
+FEWEST_COMPLETE = 100  # rows for a guess from all views
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AE2NetsModel(Neural):
     """The parameters and the training, which `AE2Nets` and its extension share."""
+
+    stacks_masks = True
 
     n_components: Count = 50  # the paper's k
     lam: Positive = 0.1
@@ -69,6 +74,7 @@ class AE2NetsModel(Neural):
 class AE2Nets(AE2NetsModel, Inductive):
     title = "AE²-Nets"
     citation = "Zhang, Liu and Fu, AE²-Nets: Autoencoder in Autoencoder Networks, CVPR 2019"
+    takes_missing = True
     recipe_file = Path(__file__).with_name("recipes.toml")
     origins: ClassVar[dict[str, str]] = {
         "paper": "the fixed recipe “paper”, picked with the labels of the paper's datasets"
@@ -80,32 +86,56 @@ class AE2Nets(AE2NetsModel, Inductive):
         "degradation": [[width] for width in WIDTHS],
     }
 
+    fill: StrictBool = False  # take a missing view's mean for real, as other papers run AE²-Nets
+
+    def _heeds_gaps(self) -> bool:
+        return self.takes_missing and not self.fill
+
     def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
         import torch
 
         # `transform` starts from a linear guess of H from the codes, so that new rows land among the old.
-        rows = torch.linspace(0, len(views[0]) - 1, min(len(views[0]), 2000), device=network.device).long()
-        codes = torch.cat(network.encode(network.gather(rows.expand(len(copies), -1))), 2).float()
-        for fitted, latent, code in zip(copies, network.latent, codes, strict=True):
+        rows = torch.linspace(0, network.n_rows - 1, min(network.n_rows, 2000), device=network.device).long()
+        stacked = rows.expand(len(copies), -1)
+        codes = torch.stack(network.encode(network.gather(stacked)), 1)  # (seeds, views, rows, code)
+        observed = network.view_shares(stacked, torch.ones_like(rows)) > 0
+        for fitted, latent, own, seen in zip(copies, network.latent, codes, observed, strict=True):
             fitted.embedding_ = latent.numpy(force=True)
-            centred, target = (code - code.mean(0)).double(), latent[rows].double()
-            gram = centred.T @ centred
-            gram.diagonal().add_(1e-3 * gram.diagonal().mean() + 1e-12)
-            slope = torch.linalg.solve_ex(gram, centred.T @ target).result
-            intercept = target.mean(0) - code.mean(0).double() @ slope
-            fitted.guess_ = slope.float().numpy(force=True), intercept.float().numpy(force=True)
+            target = latent[rows]
+            fitted.guesses_ = [_regression(code[kept], target[kept]) for code, kept in zip(own, seen, strict=True)]
+            if (complete := seen.all(0)).sum() >= min(FEWEST_COMPLETE, len(rows)):
+                fitted.guesses_.append(_regression(torch.cat([*own], 1)[complete], target[complete]))
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         import torch
 
         network = self._restored(views)
-        slope, intercept = map(torch.tensor, self.guess_)
+        guesses = [tuple(map(torch.tensor, guess)) for guess in self.guesses_]
         latents = []
         with torch.no_grad():
             for rows in network.blocks():
                 codes = network.encode(network.gather(rows))
-                latents.append(network.infer(torch.cat(codes, 2) @ slope + intercept, network.stacked(codes))[0])
+                inputs = [*codes, torch.cat(codes, 2)]
+                found = [each @ slope + intercept for each, (slope, intercept) in zip(inputs, guesses, strict=False)]
+                seen = network.view_shares(rows, torch.ones(rows.shape[1]))[..., None]  # (1, views, rows, 1)
+                start = (torch.stack(found[: len(views)], 1) * seen).sum(1) / seen.sum(1)
+                if len(found) > len(views):
+                    start = found[-1].where(seen.all(1), start)
+                latents.append(network.infer(start, network.stacked(codes), rows)[0])
         return torch.cat(latents).numpy()
 
     if TYPE_CHECKING:
-        guess_ = np.empty(0), np.empty(0)
+        guesses_ = list[tuple[np.ndarray, np.ndarray]]()  # from each view's code, and then from all of them
+
+
+def _regression(code: "Tensor", target: "Tensor") -> tuple[np.ndarray, np.ndarray]:
+    """The slope and the intercept, with a small ridge."""
+    import torch
+
+    mean = code.double().mean(0)
+    centred = code - mean
+    gram = centred.T @ centred
+    gram.diagonal().add_(1e-3 * gram.diagonal().mean() + 1e-12)
+    slope = torch.linalg.solve_ex(gram, centred.T @ target.double()).result
+    intercept = target.mean(0) - mean @ slope
+    return slope.float().numpy(force=True), intercept.float().numpy(force=True)

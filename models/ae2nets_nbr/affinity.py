@@ -37,6 +37,11 @@ def neighbour_graphs(views: Sequence[Tensor], neighbours: int) -> list[sparse.cs
     return [sparse.csr_array((weight, column, np.arange(0, n * k + 1, k)), (n, n)) for weight, column in parts]
 
 
+def graph_of_views(views: Sequence[Tensor], neighbours: int) -> sparse.csr_array:
+    *own, joint = neighbour_graphs(views, neighbours)
+    return joint + sum(own) / len(own)
+
+
 def trusted(graph: sparse.csr_array) -> sparse.csr_array:
     """A symmetric graph in which each link is weighed by how far its two ends share their neighbours."""
     links = graph.tocoo()

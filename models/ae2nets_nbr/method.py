@@ -10,6 +10,7 @@ and P is A with rows that sum to 1.
 """
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -51,12 +52,13 @@ class AE2NetsNbr(AE2NetsModel):
         from benchmark.models.ae2nets_nbr import affinity, graph_embedding
 
         # Ties among neighbours go by position, so a subclass that trains in the file's order is shuffled here.
-        order: Any = slice(None) if self.shuffles else shuffled(len(views[0]))
-        back: Any = slice(None) if self.shuffles else unshuffled(len(views[0]))
-        network.hold([view[order] for view in views], self.device_)  # a lower precision than float32 would tie them
-        *own, joint = affinity.neighbour_graphs(network.views, self.neighbours)
-        from_views = joint + sum(own) / len(own)
-        for fitted, latent, generator in zip(copies, network.latent[:, order], network.generators, strict=True):
+        order: Any = slice(None) if self.shuffles else shuffled(network.n_rows)
+        back: Any = slice(None) if self.shuffles else unshuffled(network.n_rows)
+        network.hold([view[..., order, :] for view in views], self.device_)  # less than float32 would tie them
+        shown = zip(*network.views, strict=True) if views[0].ndim == 3 else [network.views]
+        graphs = cycle([affinity.graph_of_views(each, self.neighbours) for each in shown])
+        parts = zip(copies, network.latent[:, order], network.generators, graphs, strict=False)
+        for fitted, latent, generator, from_views in parts:
             if not latent.isfinite().all():
                 fitted.embedding_ = latent.numpy(force=True)
                 continue

@@ -28,7 +28,8 @@ class Network(LightningModule):
         self.automatic_optimization = False
         # They stay on the CPU, so that a seed draws the same numbers on every device.
         self.generators = [torch.Generator().manual_seed(seed) for seed in seeds]
-        self.views: list[Tensor] = []  # each (rows, features)
+        self.views: list[Tensor] = []  # each (rows, features), or (seeds, rows, features) if the seeds differ
+        self.observed: Tensor | None = None  # (seeds, rows, views), if any row lacks a view
         self.history: list[Tensor] = []
         self.captured: dict[Step, Step] = {}
 
@@ -36,6 +37,13 @@ class Network(LightningModule):
         """Put the data and the weights on a device. The data's type sets the precision of the products."""
         self.views = [torch.from_numpy(view).to(device, getattr(torch, precision)) for view in views]
         self.to(device)
+
+    def observe(self, observed: np.ndarray) -> None:
+        self.observed = None if observed.all() else torch.from_numpy(observed).to(self.device, torch.float32)
+
+    @property
+    def n_rows(self) -> int:
+        return self.views[0].shape[-2]
 
     def schedule(self) -> Iterator[Batch]:
         """Every batch of the training, in order."""
@@ -61,7 +69,7 @@ class Network(LightningModule):
 
         `rows` is (seeds, size). `share`, (size,), sums to 1, and is 0 on the rows that pad an epoch's last batch.
         """
-        n = len(self.views[0])
+        n = self.n_rows
         size = min(size, n)
         padding = -n % size
         real = (torch.arange(n + padding, device=self.device) < n).view(-1, size)
@@ -76,11 +84,19 @@ class Network(LightningModule):
 
     def gather(self, rows: Tensor) -> list[Tensor]:
         """Each view's rows, (seeds, rows, features)."""
-        return [view.index_select(0, rows.flatten()).view(*rows.shape, -1) for view in self.views]
+        if self.views[0].ndim == 3:
+            rows = rows + self.n_rows * torch.arange(len(rows), device=rows.device)[:, None]
+        return [view.flatten(0, -2).index_select(0, rows.flatten()).view(*rows.shape, -1) for view in self.views]
+
+    def view_shares(self, rows: Tensor, share: Tensor) -> Tensor:
+        """(seeds, views, rows): each row's share of the batch, and 0 in a view that it lacks."""
+        if self.observed is None:
+            return share.expand(len(rows), len(self.views), -1)
+        return self.observed.take_along_dim(rows[..., None], 1).mT * share
 
     def blocks(self, size: int = 1024) -> Iterator[Tensor]:
         """All rows in order, a few at a time, for `gather`."""
-        for rows in torch.arange(len(self.views[0]), device=self.device).split(size):
+        for rows in torch.arange(self.n_rows, device=self.device).split(size):
             yield rows.expand(len(self.generators), -1)
 
     def adam(self, parameters: Iterable[Tensor], rate: Any, decay: float = 0) -> torch.optim.Adam:

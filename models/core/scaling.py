@@ -7,19 +7,22 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from benchmark.gaps import observed_rows, without_gaps
+
 Scaling = Literal["auto", "minmax", "symmetric", "tfidf", "zscore", "none"]
 View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
 
 
 def automatic(view: View) -> Scaling:
     """What `auto` means for a view. Min-max would give the rarest words of a count matrix the most weight."""
+    view = without_gaps(view)
     nonzero = np.count_nonzero(view if isinstance(view, np.ndarray) else view.data)
     return "tfidf" if nonzero < 0.1 * view.shape[0] * view.shape[1] and view.min() >= 0 else "minmax"
 
 
 def stays_sparse(view: View, scaling: Scaling) -> bool:
     """Whether a view is sparse, and its zeros are still zeros once it is scaled."""
-    if isinstance(view, np.ndarray):
+    if isinstance(view, np.ndarray) or not observed_rows(view).all():
         return False
     kind = automatic(view) if scaling == "auto" else scaling
     return kind in ("tfidf", "none") or (kind == "minmax" and not as_dense(view.min(axis=0)).any())
@@ -36,7 +39,10 @@ def side_by_side(views: Sequence[Any]) -> Any:
 
 
 class Scaler:
-    """Scales one view; with `spread`, it then centres it and gives it that overall deviation."""
+    """Scales one view; with `spread`, it then centres it and gives it that overall deviation.
+
+    It learns from the observed rows alone, and fills a missing one with their scaled mean.
+    """
 
     def __init__(self, scaling: Scaling, dtype: type = np.float64, spread: float = 0) -> None:
         self.scaling = scaling
@@ -44,6 +50,7 @@ class Scaler:
         self.spread = spread
 
     def fit(self, view: View) -> Self:
+        view = without_gaps(view)
         rows, width = view.shape
         self.kind_ = automatic(view) if self.scaling == "auto" else self.scaling
         self.offset_ = np.zeros(width)
@@ -66,14 +73,20 @@ class Scaler:
         if self.spread:
             self.centre_, variances = _moments(lambda: map(self._scale, _blocks(view)), rows)
             self.gain_ = self.spread / np.sqrt(variances.mean()) if variances.mean() > 1e-24 else 1.0
+        self.fill_ = np.zeros(width) if self.spread else self._scaled_mean(view)
         return self
 
     def transform(self, view: View, order: np.ndarray | None = None) -> np.ndarray:
         """A dense array, of the rows in that order."""
         scaled: np.ndarray = np.empty(view.shape, self.dtype)
+        missing = ~observed_rows(view) if order is None else ~observed_rows(view)[order]
         start = 0
-        for block in map(self._scale, _blocks(view, order)):
+        for block in _blocks(view, order):
+            gaps = missing[start : start + len(block)]
+            block[gaps] = 0
+            block = self._scale(block)
             scaled[start : start + len(block)] = (block - self.centre_) * self.gain_ if self.spread else block
+            scaled[start + np.flatnonzero(gaps)] = self.fill_
             start += len(block)
         return scaled
 
@@ -84,6 +97,11 @@ class Scaler:
             scaled.data = np.log1p(scaled.data.clip(0))
         scaled.data /= self.divisor_[scaled.indices]
         return sparse.csr_array(normalize(scaled, copy=False)) if self.kind_ == "tfidf" else scaled
+
+    def _scaled_mean(self, view: View) -> np.ndarray:
+        if self.kind_ == "tfidf":
+            return np.ravel(self.transform_sparse(view).mean(axis=0, dtype=float))
+        return (np.ravel(view.mean(axis=0, dtype=float)) - self.offset_) / self.divisor_
 
     def _scale(self, rows: np.ndarray) -> np.ndarray:
         if self.kind_ == "tfidf":

@@ -1,5 +1,7 @@
 """Manifests made up without training, for the tests of what is read out of a run."""
 
+from itertools import product
+
 import numpy as np
 
 from benchmark.methods.registry import find
@@ -62,8 +64,8 @@ def run(rows, suite="clustering"):
 def full_run(name):
     """A suite at its full size, with each part that a caption can have."""
     suite, rng, rows = SUITES[name], np.random.default_rng(0), []
-    for dataset in suite.datasets:
-        on = data(dataset, rebuilt=dataset in ("caltech101-7", "orl", "coil20"))
+    for dataset, rate in product(suite.datasets, suite.missing or [0]):
+        on = data(dataset, missing=rate, rebuilt=dataset in ("caltech101-7", "orl", "coil20"))
         for method in suite.methods + suite.extras:
             blueprint = find(parse(method)[0])
             facts = {

@@ -30,6 +30,7 @@ def test_a_run_returns_and_writes_a_score_for_each_seed_and_metric(bench):
         "value",
         "title",
         "table",
+        "missing",
         "recipe",
         "rebuilt",
     ]

@@ -64,7 +64,7 @@ def test_every_method_passes_the_shared_checks(name):
 def test_every_parameter_changes_the_result(name):
     usual, ignored = quick(name).fit_transform(VIEWS), []
     for parameter, default in find(name).traits.defaults.items():
-        if parameter not in SET_BY_THE_RUN:
+        if parameter not in (*SET_BY_THE_RUN, "fill"):  # that one needs gaps
             value = OTHER[parameter] or ({"tanh", "sigmoid"} - {default}).pop()
             changed = quick(name, **{parameter: value}).fit_transform(VIEWS)
             ignored += [parameter] * (changed.shape == usual.shape and np.allclose(changed, usual, atol=1e-6))
@@ -89,7 +89,8 @@ def test_a_size_past_the_limit_is_refused_by_name(name):
     [
         (VIEWS[:1], "at least 2 views"),
         ([VIEWS[0], VIEWS[1][:5]], "same rows"),
-        ([VIEWS[0], VIEWS[1] * np.nan], "view 1 contains NaN"),
+        ([VIEWS[0], VIEWS[1] * np.nan], "observed in only 0"),
+        ([VIEWS[0], np.where(np.eye(60, 8), np.nan, VIEWS[1])], "view 1 contains NaN"),
     ],
 )
 def test_bad_views_are_refused(views, message):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from sklearn.cluster import KMeans
 
 import benchmark
 from benchmark.methods.live import packed
@@ -73,3 +74,26 @@ def test_one_that_cannot_travel_is_refused_with_a_way_out(bench):
 
     with pytest.raises(benchmark.UsageError, match=r"my_file\.py:MyClass"):
         bench.run(Holding)
+
+
+class Deriving:
+    def __init__(self, n_clusters=2, seed=0):
+        self.n_clusters, self.seed = n_clusters, seed
+        self.kmeans, self.view = KMeans(n_clusters, init="random", n_init=1, max_iter=1, random_state=seed), 0
+
+    def fit_predict(self, views):
+        return self.kmeans.fit_predict(views[self.view])
+
+
+def test_what_a_constructor_derives_follows_the_run_and_what_was_set_later_stays(bench):
+    assert bench.run(Deriving()).value.tolist() == (usual := bench.run(Deriving).value.tolist())
+    changed = Deriving()
+    changed.view = 1
+    assert bench.run(changed).value.tolist() != usual
+
+
+def test_an_instance_that_hides_a_parameter_is_refused(bench):
+    instance = Deriving()
+    del instance.seed
+    with pytest.raises(benchmark.UsageError, match=r"self\.seed"):
+        bench.run(instance)

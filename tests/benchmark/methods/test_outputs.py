@@ -49,7 +49,7 @@ def scores(bench, method, **options):
 def test_its_own_clusters_are_scored_as_they_are(bench):
     two_classes_joined = np.where(np.arange(60) % 3, "rest", "first")
     assert scores(bench, Attributes(labels_=two_classes_joined)) == pytest.approx({"acc": 200 / 3, "purity": 200 / 3})
-    assert "from the method itself for Attributes" in bench.text("tables/clustering.md")
+    assert "gives its own clusters" in bench.text("tables/clustering.md")
 
 
 def test_an_embedding_beside_them_serves_the_rest(bench):

@@ -106,6 +106,25 @@ def test_report_writes_the_same_tables_and_figures_without_the_file(study, bench
     assert benchmark.check(bench.out, bench.out).attrs["problems"] == []
 
 
+def test_a_figure_with_fewer_seeds_shares_the_tables_fits(study, bench):
+    study('[tables.main]\n[figures.map]\nkind = "tsne"')
+    assert sorted(bench.fitted) == [0, 0, 1]
+
+
+def test_a_renamed_file_leaves_no_stale_table(study, bench):
+    study(ABLATION)
+    (bench.folder / "paper.toml").rename(bench.folder / "final.toml").write_text(HEAD)
+    benchmark.run(bench.folder / "final.toml", mlflow=False)
+    assert list(latest(bench.out)) == ["main"]
+
+
+def test_a_reported_row_follows_its_rate_and_its_renamed_dataset_and_can_be_cited(study, bench):
+    lines = "dataset,method,metric,mean,source,missing,cite\nMy data,X,acc,80,S,0,x_20\nMy data,X,acc,60,S,0.5,x_20"
+    (bench.folder / "copied.csv").write_text(lines)
+    study('[tables.main]\ndatasets = { Other = "My data" }\nmissing = 0.5\nreported = "copied.csv"')
+    assert r"X~\cite{x_20} (reported)\textsuperscript{{[}1]} & 60.00" in bench.text("tables/main.tex")
+
+
 def test_a_figure_says_what_it_cannot_show(study, bench, capsys):
     figures = '[figures.loss]\nkind = "convergence"\nmethod = "Ours"\n[figures.ranks]\nkind = "ranks"\ntable = "main"'
     (problem,) = study(f"[tables.main]\n{figures}").attrs["problems"]
@@ -134,6 +153,9 @@ def test_a_figure_says_what_it_cannot_show(study, bench, capsys):
         ("[tables.main]\nreported = 'none.csv'", "none.csv cannot be read"),
         ("v1.0 = 'cca'", "needs quotes"),
         ("[tables.main", "is not TOML"),
+        ("seeds = 3", "belongs at the top"),
+        ("[tables.main]\n[tables.toy]\nsuite = 'toy'", "toy has no datasets that fit"),
+        ("[figures.f]\nkind = 'tsne'\nsuite = 'toy'", "coloured by class"),
     ],
 )
 def test_a_mistake_is_refused_before_any_training(study, bench, text, message):
@@ -168,6 +190,7 @@ def test_a_reported_row_is_marked_with_its_source_and_is_in_no_ranking_or_test(s
     [
         "\ufeffCopied figures\n\n" + COPIED.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;;;\n",
         COPIED.replace("dataset,method", "Dataset, METHOD").replace("acc", "ACC").replace("My data", "blobs.npz"),
+        COPIED.replace("std", "SD").replace("acc", "Accuracy") + "cub,Theirs,acc,50,,A & B 2020\n",
         COPIED.replace("99.9,0.5", "99.9% ± 0.5,") + "My data,Theirs,nmi,–,,A & B 2020\n",
     ],
 )
@@ -187,6 +210,9 @@ def test_copied_figures_read_alike_however_they_were_saved(study, bench, text):
         (COPIED.replace("A & B 2020", "A, 2020"), "more cells than the header"),
         (COPIED.replace("My data", "My date"), "Did you mean My data?"),
         (COPIED.replace("98", "high"), "not a number"),
+        (COPIED.replace("98", "0.98"), "no ari from A & B 2020 is above 1"),
+        (COPIED.replace("0.5", "-0.5"), "cannot have that"),
+        (COPIED.replace("A & B", '"A & B', 1), "is not closed"),
     ],
 )
 def test_doubtful_copied_figures_are_refused(study, bench, text, message):

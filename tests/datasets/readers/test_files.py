@@ -61,8 +61,7 @@ def test_every_layout_gives_the_same_dataset(layout, mat, abc):
 
 
 def test_researchers_files_read_as_recorded(data_dir):
-    refusals = {"3sources": "missing views: V1 in 64 rows", "orl": "only one view", "acm": "your choice"}
-    refusals["bdgp_incomplete_nan_index.mat"] = "Missing values|missing views"
+    refusals = {"orl": "only one view", "acm": "your choice"}
     for name, truth in json.loads((data_dir / "own" / "truth.json").read_text()).items():
         path, options = data_dir / "own" / name, {}
         if name == "nutrimouse":
@@ -125,7 +124,10 @@ def test_an_ambiguous_file_offers_an_option_that_settles_it(extra, mat, abc):
     [
         (lambda a, b, y: {"a": a, "b": b[1:], "y": y}, "unequal lengths.*b is 29 × 3"),
         (lambda a, b, y: {"X": cell(a, b), "y": y[1:]}, "unequal lengths.*29 labels"),
-        (lambda a, b, y: {"a": a, "b": np.where(y[:, None] == 2, np.nan, b), "y": y}, "view b has NaN.*rows 3, 6, 9"),
+        (
+            lambda a, b, y: {"a": a, "b": np.where(y[:, None] == 2, b * np.nan ** np.arange(b.shape[1]), b), "y": y},
+            "view b has NaN.*rows 3, 6, 9",
+        ),
         (lambda a, b, y: {"a": a, "b": sparse.csc_array(([np.inf], ([7], [1])), b.shape), "y": y}, "view b.*row 8 "),
         (lambda a, b, y: {"a": a, "b": b, "y": 0 * y}, "single class"),
         (lambda a, b, y: {"a": a, "b": b, "y": np.where(y, y, np.nan)}, "labels are missing or NaN in rows 1, 4"),
@@ -134,10 +136,6 @@ def test_an_ambiguous_file_offers_an_option_that_settles_it(extra, mat, abc):
         (lambda a, b, y: {"a": a, "b": b}, "no labels"),
         (lambda a, b, y: {"a": a, "b": b * 1j, "y": y}, "view b is complex"),
         (lambda a, b, y: {"a": a, "y": y}, r"only one view \(a\)"),
-        (
-            lambda a, b, y: {"a": a, "b": b * (y[:, None] > 0), "has": np.column_stack([y >= 0, y > 0]), "y": y},
-            "has marks missing views: b in 10 rows",
-        ),
     ],
 )
 def test_unusable_data_is_refused_with_the_file_and_the_cause(variables, message, mat, abc):

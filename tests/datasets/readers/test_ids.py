@@ -88,8 +88,9 @@ def test_ids_match_as_r_respells_them(study):
 
 
 def test_views_that_overlap_in_part_are_joined_on_request(study, hints):
-    (joined,) = hints(study.save(a=study.a[3:], b=study.b[:27][::-1]), "a has TCGA-27.*b has TCGA-02")
+    joined, with_gaps = hints(study.save(a=study.a[3:], b=study.b[:27][::-1]), "a has TCGA-27.*b has TCGA-02")
     assert joined.digest == study.digest(slice(3, 27))
+    assert with_gaps.observed.sum(0).tolist() == [27, 27]
 
 
 def test_samples_that_the_labels_lack_are_left_out_on_request(study, hints):
