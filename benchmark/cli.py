@@ -39,7 +39,9 @@ def run(
     ] = None,
     suite: Annotated[
         list[str] | None,
-        Option(help="clustering (the default), classification, voc, toy, all (those four) or incomplete. Repeatable."),
+        Option(
+            help="clustering (default), classification, voc, toy, all (those four), incomplete, recent. Repeatable."
+        ),
     ] = None,
     datasets: Annotated[
         list[str] | None, Option("--dataset", help=f"{DATASET} Repeatable. Default: the suite's.")

@@ -28,6 +28,8 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 Natural = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+Fraction = Annotated[float, Field(ge=0, lt=1, strict=True)]
+BatchSize = Annotated[int, Field(ge=2, strict=True)]
 Widths = Annotated[Sequence[Count], Field(min_length=1)]
 
 
@@ -142,6 +144,10 @@ class Method(Estimator):
     def stack_size(self, shapes: Shapes, device: str) -> int:
         """How many seeds gain from being fitted in one call of `fit_seeds`."""
         return 1
+
+    def work(self, shapes: Shapes, complete: float) -> float:
+        """About how many products one seed takes, given the share of complete rows. 0 for a fit of seconds."""
+        return 0
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed."""

@@ -1,6 +1,7 @@
 """Measure the figures of docs/performance.md on this machine, which should be otherwise idle.
 
 python scripts/speed.py ratios      each method beside its peer, and the quick commands
+python scripts/speed.py deep        the recent deep baselines beside plain PyTorch, on one core, over a few epochs
 python scripts/speed.py growth      every method at several sizes, through the command line and through Python
 python scripts/speed.py distances   χ² and L1 beside scikit-learn's, on Corel5k, found through BENCHMARK_DATA
 python scripts/speed.py memory      the memory guard's estimates beside the measured peaks
@@ -14,20 +15,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import psutil
 from scipy import sparse
 from scipy.io import savemat
 from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import minmax_scale, normalize
 from tabulate import tabulate
 
 from benchmark.baselines.mkl.distances import distances
 from benchmark.datasets import load
 from benchmark.engine.vetting import Footprint
 from benchmark.methods.registry import read_spec
+from benchmark.models.core.scaling import as_dense
 from benchmark.records.manifest import latest
 from benchmark.studies.cells import plan
 from benchmark.studies.suites import SUITES
@@ -113,6 +117,32 @@ def ratios(folder: Path, options: argparse.Namespace) -> None:
     }
     seconds = [[name, measure("-m", "benchmark", *words)[0]] for name, words in quick.items()]
     print(tabulate(seconds, ["Command", "Seconds"], "github", floatfmt=".1f"))
+
+
+def deep(folder: Path, options: argparse.Namespace) -> None:
+    import torch
+    from peers import plain_recent as plain
+
+    import benchmark
+
+    torch.set_num_threads(1)
+    views = load(options.dataset).views
+    tensors = [torch.tensor(minmax_scale(as_dense(view)), dtype=torch.float32) for view in views]
+    races = [  # the peer, the epochs of its two stages in the full schedule's proportion, and ours
+        (partial(plain.MFLVC, classes=10), [8, 2], "mflvc[pretrain_epochs=8,epochs=2,tune_steps=0,n_classes=10]"),
+        (plain.GCFAgg, [6, 3], "gcfagg[pretrain_epochs=6,epochs=3]"),
+        (plain.Completer, [2, 8], "completer[prediction_delay=2,epochs=10]"),
+        (plain.Divide, [6, 6], "divide[walk_delay=6,epochs=12]"),
+    ]
+    lines = []
+    for peer, epochs, spec in races:
+        ours = [benchmark.method(spec, precision=precision, device="cpu") for precision in ("auto", "float32")]
+        runs = [lambda peer=peer, epochs=epochs: plain.train(peer([view.shape[1] for view in views]), tensors, epochs)]
+        runs += [partial(method.fit, views) for method in ours]
+        theirs, auto, exact = np.min([[timeit(run, number=1) for run in runs] for _ in range(2)], axis=0)
+        lines.append([ours[0].title, theirs, auto, theirs / auto, exact, theirs / exact])
+    header = ["Method", "Plain, s", f"Ours in {ours[0].precision_}, s", "Ratio", "Ours in float32, s", "Ratio"]
+    print(tabulate(lines, header, "github", floatfmt=".1f"))
 
 
 def growth(folder: Path, options: argparse.Namespace) -> None:
@@ -202,7 +232,7 @@ def generate(folder: Path, rows: int, columns: int) -> Path:
     return path
 
 
-PARTS = {"ratios": ratios, "growth": growth, "distances": histograms, "large": large, "memory": memory}
+PARTS = {"ratios": ratios, "deep": deep, "growth": growth, "distances": histograms, "large": large, "memory": memory}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -210,6 +240,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", type=Path, default=Path(__file__).with_name("peers"), help="the peers' scripts")
     parser.add_argument("--sizes", nargs="+", default=["2000x500", "20000x500", "2000x5000", "20000x5000"])
     parser.add_argument("--methods", nargs="+", help="for growth; by default all")
+    parser.add_argument("--dataset", default="handwritten", help="for deep: any with two views")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         PARTS[options.part](Path(scratch), options)

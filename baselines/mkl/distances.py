@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 
-from benchmark.baselines.classifiers.compiled import compiled
 from benchmark.baselines.classifiers.descriptors import dense
+from benchmark.models.core.compiled import compiled
 from benchmark.models.core.scaling import View
 
 Metric = Literal["chi2", "l1", "l2"]

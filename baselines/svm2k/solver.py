@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmark.baselines.classifiers.compiled import compiled
+from benchmark.models.core.compiled import compiled
 
 BLOCK = 128
 CHECK_EVERY = 10  # epochs; the gap costs as much as one

@@ -16,7 +16,8 @@ from benchmark.atomic import atomically
 from benchmark.datasets import DataError, load
 from benchmark.datasets.card import cards
 from benchmark.messages import UsageError, unknown
-from benchmark.protocols.clustering import kmeans, narrowed
+from benchmark.models.core.kmeans import fitted_kmeans
+from benchmark.protocols.clustering import narrowed
 from benchmark.protocols.masks import mask
 from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
 from benchmark.records.store import SPARSE_PARTS, Store, Stored
@@ -127,7 +128,7 @@ class _Reader:
             arrays |= self._scored_clusters(item)
             if "clusters" not in arrays:  # format 1 kept neither them nor the ids, and scored in the file's order
                 classes, ids = self._facts(item)
-                arrays |= {"clusters": kmeans(narrowed(output), classes, item.seed)} if classes else {}
+                arrays |= {"clusters": fitted_kmeans(narrowed(output), classes, item.seed).labels_} if classes else {}
         return arrays | {"ids": np.array(ids) if ids else np.arange(output.shape[0])}
 
     def _scored_clusters(self, item: Item) -> dict[str, Any]:

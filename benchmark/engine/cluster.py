@@ -71,7 +71,7 @@ class Cluster:
     def submit(self, call: Call) -> Future:
         # Dask fills in a shared value only where it can see it, so the arguments travel outside the calls.
         first = call.first or Call(_nothing, ())
-        bare = replace(call, arguments=(), first=replace(first, arguments=()))
+        bare = replace(call, arguments=(), first=replace(first, arguments=()), hear=None)
         with self._connected():
             self.running.append(self.executor.submit(_run_in_slot, bare, list(call.arguments), list(first.arguments)))
         return self.running[-1]

@@ -34,6 +34,7 @@ Answer = TypeVar("Answer")
 class Needs:
     memory: Memory
     stack_sizes: dict[str, int]  # by device
+    work: float  # of one seed
 
 
 class Inspector:
@@ -144,6 +145,6 @@ def _needs(protocol: Protocol, blueprint: Blueprint, dataset: Dataset) -> Needs:
     try:
         protocol.check(blueprint, dataset)
         sizes = {device: protocol.stack_size(blueprint, dataset, device) for device in ("cpu", "cuda")}
-        return Needs(protocol.memory(blueprint, dataset), sizes)
+        return Needs(protocol.memory(blueprint, dataset), sizes, protocol.work(blueprint, dataset))
     except (Exception, SystemExit) as error:
         raise UsageError(cause(error).removeprefix("ValueError: ")) from None

@@ -1,14 +1,28 @@
 """Tells the user how far a run is: what is running, and a line for each finished cell."""
 
 import time
+from dataclasses import dataclass
 from typing import Self
 
 from rich import progress
 
+from benchmark.engine.forecast import in_words
 from benchmark.engine.results import Results
 from benchmark.messages import console, say
 
 NOTICE_EVERY = 60  # seconds, where there is no terminal to show a bar
+LONG_RUN = 600  # seconds
+
+
+@dataclass(frozen=True)
+class Running:
+    name: str
+    started: float
+    done: float  # the share of its steps, if it says
+
+    def described(self, now: float) -> str:
+        seconds = f"{now - self.started:.0f} s"
+        return f"{self.name} ({self.done:.0%}, {seconds})" if self.done else f"{self.name} ({seconds})"
 
 
 class Progress:
@@ -26,15 +40,20 @@ class Progress:
         )
         self.line = self.bar.add_task("", total=self.total)
         self.noticed = time.monotonic()
+        self.advised = False
 
-    def show(self, running: dict[str, float]) -> None:
-        """Each job's name, and when it began."""
+    def show(self, running: list[Running], seconds_left: float | None, on_cpu: bool) -> None:
         now = time.monotonic()
-        names = "; ".join(f"{name} ({now - started:.0f} s)" for name, started in running.items())
-        self.bar.update(self.line, description=names)
-        if self.bar.disable and now - max(self.noticed, min(running.values())) > NOTICE_EVERY:
+        text = "; ".join(job.described(now) for job in running)
+        left = f"About {in_words(seconds_left)} left" if seconds_left else ""
+        self.bar.update(self.line, description=f"{left}: {text}" if left else text)
+        if on_cpu and not self.advised and (seconds_left or 0) > LONG_RUN:
+            self.advised = True
+            say(f"{left} on this CPU. A GPU or fewer --seeds would help. You can stop it: finished fits are kept.")
+        quiet_since = self.noticed if left else max(self.noticed, min(job.started for job in running))
+        if self.bar.disable and now - quiet_since > NOTICE_EVERY:
             self.noticed = now
-            say(f"Still running: {names}.")
+            say(f"Still running: {text}. {left}." if left else f"Still running: {text}.")
 
     def advance(self, results: Results) -> None:
         done = self.total - self._open_seeds()

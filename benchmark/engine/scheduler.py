@@ -11,9 +11,10 @@ from typing import Any
 
 from benchmark import specs
 from benchmark.engine.executors import Executor
+from benchmark.engine.forecast import Forecast, Training
 from benchmark.engine.inspector import Inspector
 from benchmark.engine.jobs import Failure, Unscored, fit_job, prepare, score_job
-from benchmark.engine.progress import Progress
+from benchmark.engine.progress import Progress, Running
 from benchmark.engine.results import Results
 from benchmark.engine.slot import Call
 from benchmark.engine.vetting import Vetting
@@ -37,6 +38,7 @@ class Job:
     attempts: int = 0
     started: float = 0
     had_company: bool = False  # another fit of a user's class ran beside it
+    training: Training | None = None  # of a fit
 
     @property
     def users_class(self) -> str:
@@ -60,6 +62,7 @@ class Scheduler:
         self.running: dict[Future, Job] = {}
         self.refitted: set[str] = set()  # the keys whose earlier fits --refit has replaced
         self.loners: set[str] = set()  # users' classes whose fits would share a file
+        self.forecast = Forecast()
         self.new_fits = 0
         self.reused_fits = 0
         self.incidents: list[str] = []
@@ -115,7 +118,10 @@ class Scheduler:
         if missing:
             device = self.executor.device if "device" in cell.blueprint.traits.defaults else "cpu"
             for seeds in _blocks(missing, verdict.stack_sizes[device]):
-                self.queues[device].append(Job(results, seeds, False, verdict.footprint.fitting, device))
+                training = Training(results, len(seeds), verdict.work)
+                self.queues[device].append(
+                    Job(results, seeds, False, verdict.footprint.fitting, device, training=training)
+                )
 
     def _is_to_be_replaced(self, results: Results) -> bool:
         return results.cell.spec.refit and results.fit_key not in self.refitted
@@ -130,7 +136,7 @@ class Scheduler:
         try:
             self._dispatch()
             while self.running:
-                progress.show({job.name: job.started for job in self.running.values()})
+                self._show(progress)
                 done = wait(self.running, 1, FIRST_COMPLETED).done
                 self._dispatch()  # the workers go on while their results are written
                 while done:
@@ -149,11 +155,23 @@ class Scheduler:
                 self._receive(self.running[future], future)
             raise
 
+    def _show(self, progress: Progress) -> None:
+        jobs = self.running.values()
+        running = [job.training for job in jobs if job.training]
+        waiting = (job.training for queue in self.queues.values() for job in queue if job.training)
+        progress.show(
+            [Running(job.name, job.started, job.training.done if job.training else 0) for job in jobs],
+            self.forecast.seconds_left(running, waiting) if len(running) == len(jobs) else None,
+            on_cpu=all(job.device == "cpu" for job in jobs),
+        )
+
     def _dispatch(self) -> None:
         for device, queue in self.queues.items():
             while self.executor.has_room(device) and (job := self._next_in(queue)):
                 queue.remove(job)
                 job.started = time.monotonic()
+                if job.training:
+                    job.training = replace(job.training, seeds=len(job.seeds), pulses=[])
                 company = self._company_for(job)
                 job.had_company = bool(company)
                 for other in company:
@@ -195,6 +213,7 @@ class Scheduler:
             tenant,
             limit=self.timeout * len(job.seeds) if self.timeout else None,
             first=Call(prepare, (blueprint, job.device)),
+            hear=job.training.hear if job.training else None,
         )
 
     def _receive(self, job: Job, future: Future) -> None:
@@ -250,6 +269,8 @@ class Scheduler:
                 self.refitted.add(results.fit_key)
             results.add_fits(self.store, sound)
             self.new_fits += len(sound)
+            if sound and job.training:
+                self.forecast.finished(job.training, sum(each.seconds for each in sound.values()))
             self._queue_scoring(results, results.open_seeds if serves_all_seeds else list(sound))
 
 

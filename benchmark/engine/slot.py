@@ -33,6 +33,7 @@ class Call:
     tenant: Tenant | None = None
     limit: float | None = None  # in seconds
     first: "Call | None" = None  # start-up, which the limit does not count
+    hear: Callable[[float], None] | None = None  # is told how far a local fit is
 
 
 class Slot:
@@ -47,7 +48,7 @@ class Slot:
         if call.first:
             limit = call.limit + START_UP if call.limit else None
             self._worker(call).call(call.first.function, call.first.arguments, limit)
-        return self._worker(call).call(call.function, call.arguments, call.limit)
+        return self._worker(call).call(call.function, call.arguments, call.limit, call.hear)
 
     def abort(self) -> None:
         """From another thread, to end what runs."""

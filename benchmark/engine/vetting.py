@@ -44,6 +44,7 @@ class Footprint:
 class Verdict:
     footprint: Footprint
     stack_sizes: dict[str, int]  # by device
+    work: float
 
 
 class Vetting:
@@ -63,7 +64,7 @@ class Vetting:
                     check_memory(cell.blueprint.traits.title, cell.dataset.views, footprint.with_one_worker)
             except ValueError as error:
                 raise UsageError(f"{cell.name}: {error}") from None
-            self.verdicts[cell] = Verdict(footprint, needs.stack_sizes)
+            self.verdicts[cell] = Verdict(footprint, needs.stack_sizes, needs.work)
         return self.verdicts[cell]
 
     def refusals(self, cells: list[Cell]) -> dict[Cell, str]:

@@ -14,7 +14,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from benchmark import pulse
 
 # One thread a process: the cores are filled with jobs, and the rounding is the same for any number of them.
 ONE_THREAD = dict.fromkeys(
@@ -47,7 +49,13 @@ class Worker:
     def alive(self) -> bool:
         return self.process.poll() is None
 
-    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], limit: float | None) -> Any:
+    def call(
+        self,
+        function: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        limit: float | None,
+        hear: Callable[[float], None] | None = None,
+    ) -> Any:
         """Raises ChildProcessError if the process dies, and TimeoutError if it is killed after `limit` seconds."""
         timer = threading.Timer(min(limit or 0, threading.TIMEOUT_MAX), self._time_out)
         if limit:
@@ -55,7 +63,10 @@ class Worker:
         try:
             pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
-            result, spent = pickle.load(self.process.stdout)
+            while isinstance(message := pickle.load(self.process.stdout), float):
+                if hear:
+                    hear(message)
+            result, spent = message
             if spent:
                 self.close()
             return result
@@ -105,6 +116,7 @@ def serve(parent: str, *path: str) -> None:
     jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    pulse.listeners.append(_sender(results))
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):  # the parent has gone
         while True:
             function, arguments = pickle.load(jobs)
@@ -113,6 +125,21 @@ def serve(parent: str, *path: str) -> None:
             results.flush()
             del arguments, result
     os._exit(1)
+
+
+def _sender(results: IO[bytes]) -> Callable[[float], None]:
+    """Tells the parent how far a fit is, once a second. A method's own forks and threads keep off the pipe."""
+    owner = os.getpid(), threading.get_ident()
+    sent = 0.0
+
+    def send(share: float) -> None:
+        nonlocal sent
+        if time.monotonic() - sent > 1 and (os.getpid(), threading.get_ident()) == owner:
+            sent = time.monotonic()
+            pickle.dump(float(share), results)
+            results.flush()
+
+    return send
 
 
 def _die_with(parent: int) -> None:

@@ -88,6 +88,9 @@ class Adapter:
             return int(self._unfitted().memory(views))
         return DENSE_COPIES * 8 * entries(views)
 
+    def work(self, shapes: Shapes, complete: float) -> float:
+        return float(self._unfitted().work(shapes, complete)) if issubclass(self._cls, Method) else 0
+
     def output_bytes(self, views: Views) -> int:
         if issubclass(self._cls, Method):
             return int(self._unfitted().output_bytes(views))
@@ -158,7 +161,7 @@ class Adapter:
         for each, instance in zip(copies, instances, strict=True):
             each.instance_ = instance
             each.embedding_ = as_array(instance.embedding_)
-            each.beside_ = {}
+            each.beside_ = getattr(instance, "beside_", {})
             each.filled_ |= getattr(instance, "filled_", False)
         return copies
 
@@ -192,6 +195,7 @@ class Adapter:
         self.beside_ = {}
         if hasattr(self._method, "fit_transform"):
             found = self._train("fit_transform", views, y)
+            self.beside_ = getattr(self.instance_, "beside_", {})  # a subclass of MFLVC has its own clusters
         else:
             self._cluster(views, y)
             found = getattr(self.instance_, "embedding_", None)

@@ -79,11 +79,14 @@ class _Checker:
             restored = pickle.loads(pickle.dumps(fitted))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise AssertionError(f"{self.name} cannot be pickled once fitted: {error}") from error
-        if self.classifies or (hasattr(fitted, "transform") and not getattr(fitted, "beside_", None)):
+        if self.classifies or (hasattr(fitted, "transform") and hasattr(fitted, "fit_transform")):
             with self._naming(views):
                 every = self._apply(fitted, views)
                 few = self._apply(restored, [view[:7] for view in views])
-            self.require(every.shape == output.shape, "gives new rows another shape than the fitted ones")
+            self.require(
+                every.shape == (output if self.classifies else fitted.embedding_).shape,
+                "gives new rows another shape than the fitted ones",
+            )
             same = few.shape == every[:7].shape and np.allclose(few, every[:7], atol=0.02 * every.std())
             self.require(same, "gives a new row a result that depends on the rows beside it, or on pickling")
 

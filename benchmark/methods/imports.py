@@ -15,7 +15,13 @@ OURS = [HOME] if (HOME / "models").is_dir() else [HOME, *map(HOME.with_name, ("m
 LIBRARIES = list(map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]))
 LIBRARIES.append(LIBRARIES[0].with_name(f"python{sys.version_info.major}{sys.version_info.minor}.zip"))
 # These change no result, and through them every method would depend on every other.
-NEUTRAL = {"benchmark.datasets", "benchmark.machine", "benchmark.messages", "benchmark.protocols.metrics"}
+NEUTRAL = {
+    "benchmark.datasets",
+    "benchmark.machine",
+    "benchmark.messages",
+    "benchmark.pulse",
+    "benchmark.protocols.metrics",
+}
 
 
 def is_users(path: Path) -> bool:

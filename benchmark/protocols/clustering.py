@@ -1,6 +1,5 @@
 """The protocol of the AE²-Nets paper: k-means (Table 1) and the nearest neighbour (Table 2) on a representation."""
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, pairwise_distances_argmin, rand_score
 from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.models.core.kmeans import fitted_kmeans
 from benchmark.models.core.laplacian import affinity_map
 from benchmark.models.core.limits import BLOCK_BYTES
 from benchmark.models.core.neighbours import nearest_in_sparse
@@ -41,7 +39,8 @@ class Outcome:
     def clusters(self) -> np.ndarray:
         if self.own_clusters is not None:
             return self.own_clusters
-        return kmeans(self.rows if self.eigenmap is None else self.eigenmap, len(np.unique(self.labels)), self.seed)
+        rows = self.rows if self.eigenmap is None else self.eigenmap
+        return fitted_kmeans(rows, len(np.unique(self.labels)), self.seed).labels_
 
     @cached_property
     def neighbour_accuracy(self) -> dict[int, float]:
@@ -67,12 +66,6 @@ class Outcome:
         if (left := nearest < 0).any():
             nearest[left] = gallery[pairwise_distances_argmin(self.rows[probe[left]], self.rows[gallery])]
         return nearest
-
-
-def kmeans(rows: Any, clusters: int, seed: int) -> np.ndarray:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # a collapsed representation simply scores badly
-        return KMeans(clusters, n_init=10, random_state=seed).fit_predict(rows)
 
 
 def matched_accuracy(outcome: Outcome) -> float:

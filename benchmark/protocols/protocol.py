@@ -67,6 +67,10 @@ class Protocol:
         """How many seeds make one job. It never depends on the number of workers, so neither do the scores."""
         return 1
 
+    def work(self, blueprint: Blueprint, dataset: Dataset) -> float:
+        """About how many products one seed takes, for a forecast of the time. 0 if it is not known."""
+        return 0
+
     def fit(self, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
         raise NotImplementedError
 

@@ -56,6 +56,10 @@ class Representation(Protocol):
             1 if dataset.missing and not estimator.stacks_masks else int(estimator.stack_size(dataset.shapes, device))
         )
 
+    def work(self, blueprint: Blueprint, dataset: Dataset) -> float:
+        complete = (1 - dataset.missing) * float(np.mean(dataset.observed.all(1)))
+        return float(blueprint.for_seed(0).work(dataset.shapes, complete))
+
     def fit(self, blueprint: Blueprint, dataset: Dataset, seeds: Sequence[int], device: str) -> list[Fit]:
         template = blueprint.for_seed(seeds[0], device=device)
         if not dataset.missing:

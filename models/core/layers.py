@@ -33,13 +33,24 @@ ACTIVATIONS: dict[str, tuple[Any, Any]] = {
 
 
 class Dense(nn.Module):
-    """An affine map with Xavier-uniform weights. They are float32, and the product has the input's precision."""
+    """An affine map, whose product has the input's precision.
 
-    def __init__(self, n_in: int, n_out: int, generators: Sequence[torch.Generator], bias: bool = True) -> None:
+    It starts with Xavier-uniform weights and no bias, or with both uniform within `bound`.
+    """
+
+    def __init__(
+        self, n_in: int, n_out: int, generators: Sequence[torch.Generator], bias: bool = True, bound: float = 0
+    ) -> None:
         super().__init__()
-        drawn = [nn.init.xavier_uniform_(torch.empty(n_in, n_out), generator=generator) for generator in generators]
-        self.weight = nn.Parameter(torch.stack(drawn))  # (seeds, n_in, n_out)
-        self.bias = nn.Parameter(torch.zeros(len(generators), 1, n_out)) if bias else None
+
+        def uniform(rows: int, most: float) -> nn.Parameter:
+            drawn = [torch.empty(rows, n_out).uniform_(-most, most, generator=generator) for generator in generators]
+            return nn.Parameter(torch.stack(drawn))
+
+        self.weight = uniform(n_in, bound or (6 / (n_in + n_out)) ** 0.5)  # (seeds, n_in, n_out)
+        self.bias = None
+        if bias:
+            self.bias = uniform(1, bound) if bound else nn.Parameter(torch.zeros(len(generators), 1, n_out))
 
     def forward(self, inputs: Tensor) -> Tensor:  # (seeds, rows, n_in)
         weight = self.weight.to(inputs.dtype)
@@ -78,8 +89,8 @@ class MLP(nn.Module):
             if depth < self.activated:
                 gradient = self.slope(gradient, outputs[depth + 1])
             if learn:
-                layer.weight.grad = outputs[depth].mT.bmm(gradient).float()
-                layer.bias.grad = gradient.sum(1, keepdim=True).float()
+                layer.weight.grad = outputs[depth].mT.bmm(gradient).to(layer.weight.dtype)
+                layer.bias.grad = gradient.sum(1, keepdim=True).to(layer.bias.dtype)
             gradient = gradient.bmm(weights[depth].mT)
         return gradient
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor
 
+from benchmark import pulse
 from benchmark.models.core.graph_capture import Captured
+from benchmark.models.core.layers import Dense
 
 Step = Callable[..., Tensor | None]  # trains on one batch; may return the objective, (seeds,)
 Batch = tuple[Step, *tuple[Tensor, ...]]  # a step and its arguments
@@ -22,6 +25,9 @@ class Network(LightningModule):
     """
 
     capturable = True  # whether the steps keep their shapes and never wait for the GPU, as a CUDA graph requires
+    # An epoch's last rows: "pad" fills their batch, "keep" does so only where a CUDA graph needs it, and "drop" leaves
+    # them to later epochs.
+    remainder = "pad"
 
     def __init__(self, seeds: Sequence[int]) -> None:
         super().__init__()
@@ -32,6 +38,10 @@ class Network(LightningModule):
         self.observed: Tensor | None = None  # (seeds, rows, views), if any row lacks a view
         self.history: list[Tensor] = []
         self.captured: dict[Step, Step] = {}
+        self.uncaptured: set[Step] = set()  # steps that wait for the device
+        self.trained_rows: Tensor | None = None  # (seeds, rows), if not all
+        self.exact: dict[Tensor, Tensor] = {}  # during training, the float32 copy of each bfloat16 weight
+        self.planned_steps = 0  # if the schedule knows
 
     def hold(self, views: Sequence[np.ndarray], device: str = "cpu", precision: str = "float32") -> None:
         """Put the data and the weights on a device. The data's type sets the precision of the products."""
@@ -51,11 +61,16 @@ class Network(LightningModule):
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         step, *arguments = batch
-        if self.capturable and self.device.type == "cuda":
+        if self.capturable and self.device.type == "cuda" and step not in self.uncaptured:
             step = self.captured.setdefault(step, Captured(step))
         objective = step(*arguments)
         if objective is not None:
             self.history.append(objective.detach().clone())
+        for listener in pulse.listeners if self.planned_steps else ():
+            listener((batch_idx + 1) / self.planned_work())
+
+    def planned_work(self) -> int:
+        return self.planned_steps
 
     def on_train_end(self) -> None:
         """Free what only training needs, which the Trainer would otherwise copy from the GPU."""
@@ -63,21 +78,48 @@ class Network(LightningModule):
         for optimizer in self.trainer.optimizers:
             optimizer.zero_grad()
             optimizer.state.clear()
+        while self.exact:
+            weight, exact = self.exact.popitem()
+            weight.data = exact
+
+    def train_on_complete_rows(self) -> None:
+        if self.observed is None:
+            return
+        rows = [own.all(1).nonzero().flatten() for own in self.observed.cpu()]
+        if len(rows[0]) < 2:
+            raise ValueError(f"it trains on the rows that have every view, and there are {len(rows[0])}")
+        self.trained_rows = torch.stack(rows)
+
+    def batches_an_epoch(self, size: int) -> int:
+        return ceil(self._rows_an_epoch(size) / size)
+
+    def is_padded(self, size: int) -> bool:
+        rows = self._rows_an_epoch(size)
+        keeps_shapes = self.remainder == "pad" or self.device.type != "cpu"
+        return keeps_shapes and rows > size and rows % size > 0
+
+    def _rows_an_epoch(self, size: int) -> int:
+        rows = self.n_rows if self.trained_rows is None else self.trained_rows.shape[1]
+        left = rows % size if rows > size else 0
+        is_lone = self.remainder == "keep" and left == 1  # one row has no statistics and no negatives
+        return rows - left if self.remainder == "drop" or is_lone else rows
 
     def batches(self, step: Step, size: int, total: int) -> Iterator[Batch]:
         """`total` batches of (step, rows, share), shuffled anew for each seed and epoch.
 
         `rows` is (seeds, size). `share`, (size,), sums to 1, and is 0 on the rows that pad an epoch's last batch.
         """
-        n = self.n_rows
-        size = min(size, n)
-        padding = -n % size
-        real = (torch.arange(n + padding, device=self.device) < n).view(-1, size)
-        shares = real / real.sum(1, keepdim=True)
+        pool = self.trained_rows
+        n = self.n_rows if pool is None else pool.shape[1]
+        used = self._rows_an_epoch(size)
+        padding = -used % size if self.is_padded(size) else 0
+        real = torch.arange(used + padding, device=self.device) < used
+        shares = [part / part.sum() for part in real.split(size)]
 
         def epoch() -> Iterator[Batch]:
             order = torch.stack([torch.randperm(n, generator=generator) for generator in self.generators])
-            order = torch.cat([order, order[:, :padding]], 1).to(self.device)
+            order = order if pool is None else pool.gather(1, order)
+            order = torch.cat([order[:, :used], order[:, :padding]], 1).to(self.device)
             return ((step, rows, share) for rows, share in zip(order.split(size, 1), shares, strict=True))
 
         return islice((batch for _ in count() for batch in epoch()), total)
@@ -99,8 +141,20 @@ class Network(LightningModule):
         for rows in torch.arange(self.n_rows, device=self.device).split(size):
             yield rows.expand(len(self.generators), -1)
 
-    def adam(self, parameters: Iterable[Tensor], rate: Any, decay: float = 0) -> torch.optim.Adam:
-        return torch.optim.Adam(parameters, rate, weight_decay=decay, fused=True, capturable=self.device.type == "cuda")
+    def adam(
+        self, parameters: Iterable[Tensor], rate: Any, decay: float = 0, betas: Any = (0.9, 0.999)
+    ) -> torch.optim.Optimizer:
+        parameters = list(parameters)
+        if self.device.type != "cpu" or self.views[0].dtype != torch.bfloat16:
+            on_gpu = self.device.type == "cuda"
+            return torch.optim.Adam(parameters, rate, betas, weight_decay=decay, fused=True, capturable=on_gpu)
+        from benchmark.models.core.mixed_adam import MixedAdam
+
+        multiplied = {weight for layer in self.modules() if isinstance(layer, Dense) for weight in layer.parameters()}
+        for weight in multiplied.intersection(parameters).difference(self.exact):
+            self.exact[weight] = weight.data
+            weight.data = weight.data.bfloat16()
+        return MixedAdam(parameters, self.exact, rate, decay, betas)
 
     @staticmethod
     def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:

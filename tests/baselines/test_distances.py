@@ -5,9 +5,9 @@ import torch
 from scipy import sparse
 from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
 
-from benchmark.baselines.classifiers.compiled import compiled
 from benchmark.baselines.mkl import distances as module
 from benchmark.baselines.mkl.distances import distances
+from benchmark.models.core.compiled import compiled
 
 ORACLES = {"chi2": lambda a, b: -additive_chi2_kernel(a, b), "l1": manhattan_distances}
 GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))

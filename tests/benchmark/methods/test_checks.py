@@ -11,6 +11,7 @@ from benchmark.protocols.clustering import score_representation
 
 AE2 = {"pretrain_steps": 10, "steps": 20, "epochs": 1, "encoder": [16], "n_components": 6}
 DEEP = {"epochs": 10, "hidden": [16], "n_components": 2}
+SMALL = {"hidden": [16], "n_components": 6, "epochs": 5, "batch_size": 25}
 QUICK = {
     "featconcat": {},
     "cca": {"n_components": 2},
@@ -21,6 +22,11 @@ QUICK = {
     "ae2nets": AE2,
     "spectral": {"n_classes": 3},
     "ae2nets-nbr": AE2 | {"contrast_steps": 10},
+    "lmvsc": {"n_classes": 3, "anchors": 6},
+    "completer": SMALL | {"predictor": [8], "prediction_delay": 2, "learning_rate": 0.01},
+    "mflvc": SMALL | {"n_classes": 3, "code": 8, "pretrain_epochs": 4, "tune_steps": 20, "learning_rate": 0.01},
+    "gcfagg": SMALL | {"code": 16, "n_components": 16, "pretrain_epochs": 15, "learning_rate": 0.01},
+    "divide": SMALL | {"hidden": [16, 16], "walk_delay": 2, "warm_up": 1},
     "pca": {"n_components": 4},
     "single-view": {},
     "images": {},
@@ -31,14 +37,16 @@ QUICK = {
     "concat": {},
 }
 OTHER = {
-    "scaling": "zscore", "precision": "bfloat16", "n_components": 3, "ridge": 0.5, "hidden": [8, 8], "batch_size": 20,
+    "scaling": "none", "precision": "bfloat16", "n_components": 3, "ridge": 0.5, "hidden": [8, 8], "batch_size": 20,
     "epochs": 40, "learning_rate": 0.05, "weight_decay": 0.5, "lam": 0.003, "neighbours": 3, "sweeps": 1,
     "tolerance": 0.5, "layers": [5], "beta": 1.0, "gamma": 0.7, "iterations": 3, "encoder": [16, 8],
     "degradation": [8], "activation": None,
     "spread": 0.1, "view_weights": [1.0, 0.1], "pretrain_steps": 30, "pretrain_epochs": 30, "steps": 30,
     "latent_start": "uniform", "latent_steps": 1, "latent_rate": 0.2, "joint_latent_step": True, "n_classes": 4,
     "temperature": 0.2, "anchor": 2.0, "contrast_steps": 2, "diffusion": 0.2, "detail": 0.1, "index": 1, "shared": 3,
-    "private": 3, "last_private": 5, "noise": 0.5, "orthogonality": 5.0,
+    "private": 3, "last_private": 5, "noise": 0.5, "orthogonality": 5.0, "anchors": "classes", "alpha": 3.0,
+    "predictor": [4], "reconstruction": 5.0, "prediction": 50.0, "prediction_delay": 4, "code": 5, "dropout": 0.5,
+    "cluster_temperature": 0.1, "tune_steps": 1, "momentum": 0.5, "walk": 1, "walk_delay": 4, "warm_up": 4,
 }  # fmt: skip
 UNSUPERVISED = [name for name in BUILT_IN if not find(name).traits.supervised]
 LABELS = np.arange(60) % 3
@@ -64,7 +72,7 @@ def test_every_method_passes_the_shared_checks(name):
 def test_every_parameter_changes_the_result(name):
     usual, ignored = quick(name).fit_transform(VIEWS), []
     for parameter, default in find(name).traits.defaults.items():
-        if parameter not in (*SET_BY_THE_RUN, "fill"):  # that one needs gaps
+        if parameter not in (*SET_BY_THE_RUN, "fill", "form"):  # those need gaps, or three views
             value = OTHER[parameter] or ({"tanh", "sigmoid"} - {default}).pop()
             changed = quick(name, **{parameter: value}).fit_transform(VIEWS)
             ignored += [parameter] * (changed.shape == usual.shape and np.allclose(changed, usual, atol=1e-6))

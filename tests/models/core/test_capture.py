@@ -16,7 +16,8 @@ from benchmark.methods.registry import BUILT_IN, find
 from benchmark.models.core.network import Network
 from benchmark.models.neural import Neural
 
-SHORT = {"pretrain_steps": 2, "pretrain_epochs": 0, "steps": 2, "epochs": 1, "latent_steps": 2, "batch_size": 25}
+SHORT = {"pretrain_steps": 2, "pretrain_epochs": 1, "steps": 2, "epochs": 1, "latent_steps": 2, "batch_size": 25}
+SHORT |= {"n_classes": 3, "hidden": [8, 8], "epochs": 2, "prediction_delay": 1, "walk_delay": 1, "tune_steps": 0}
 SPECS = [name for name in BUILT_IN if issubclass(find(name).cls, Neural)]
 SPECS += ["ae2nets[recipe=released]", "ae2nets[view_weights=[1,2]]", "odae[orthogonality=1]", "odae[noise=0]"]
 VIEWS = [np.zeros((61, width), np.float32) for width in (9, 7)]

@@ -14,6 +14,10 @@ SPECS = [
     "dcca[epochs=3,batch_size=25,n_components=3,hidden=[16]]",
     "dccae[epochs=3,batch_size=25,n_components=3,hidden=[16]]",
     "odae[steps=8,batch_size=25]",
+    "mflvc[n_classes=3,hidden=[16],code=8,pretrain_epochs=2,epochs=2,tune_steps=2,batch_size=25]",
+    "gcfagg[hidden=[16],code=8,pretrain_epochs=2,epochs=2,batch_size=25]",
+    "completer[hidden=[16],n_components=6,predictor=[8],prediction_delay=2,epochs=4,batch_size=25]",
+    "divide[hidden=[16,16],n_components=6,walk_delay=2,warm_up=1,epochs=4,batch_size=25]",
 ]
 VIEWS = [np.random.default_rng(width).random((61, width)) for width in (9, 7)]
 
