@@ -1,4 +1,4 @@
-"""The estimator of a `Learner`: a subclass names its network, and declares its parameters."""
+"""The estimator side of a `Learner`."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -15,15 +15,30 @@ ACTIVATION_BYTES = 30  # of a unit's output for one row: several copies, and the
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Deep(Neural):
-    """With `Inductive` as a second base, it also embeds new rows."""
+class Learning(Neural):
+    """Trains a `Learner`. With `Inductive` as a second base, it also embeds new rows."""
 
-    network: ClassVar[Any]  # a subclass of Learner
     stacks_masks = True
 
-    epochs: Count = 100
     batch_size: BatchSize = 256
     learning_rate: Positive = 1e-3
+
+    def _finish(self, network: Any, views: list[np.ndarray], copies: list[Self]) -> None:
+        network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
+        for fitted, representation in zip(copies, network.represent_all(), strict=True):
+            fitted.embedding_ = representation.numpy(force=True)
+
+    def _transform(self, views: list[np.ndarray]) -> np.ndarray:
+        return self._restored(views).represent_all()[0].numpy()
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Deep(Learning):
+    """A subclass names its network, and declares its parameters."""
+
+    network: ClassVar[Any]  # a subclass of Learner
+
+    epochs: Count = 100
 
     def work(self, shapes: Shapes, complete: float) -> float:
         network = self._outline(shapes)
@@ -51,11 +66,3 @@ class Deep(Neural):
 
     def _rows_at_once(self, rows: int) -> int:
         return self.batch_size
-
-    def _finish(self, network: Any, views: list[np.ndarray], copies: list[Self]) -> None:
-        network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
-        for fitted, representation in zip(copies, network.represent_all(), strict=True):
-            fitted.embedding_ = representation.numpy(force=True)
-
-    def _transform(self, views: list[np.ndarray]) -> np.ndarray:
-        return self._restored(views).represent_all()[0].numpy()

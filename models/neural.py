@@ -60,10 +60,10 @@ class Neural(Method):
         copies = [template._for_seed(int(seed)) for seed in seeds]
         for start in range(0, len(seeds), size):
             stack = copies[start : start + size]
-            scaled = [np.empty((len(stack), *view.shape), self.dtype) for view in views]
-            for index, (fitted, mask) in enumerate(zip(stack, masks[start:], strict=False)):
-                for every, own in zip(scaled, fitted._fit_scalers(hidden(views, mask)), strict=True):
-                    every[index] = own
+            each = [
+                fitted._fit_scalers(hidden(views, mask)) for fitted, mask in zip(stack, masks[start:], strict=False)
+            ]
+            scaled = [np.stack([own.pop(0) for own in each]) for _ in views]
             template._fit_or_split(scaled, stack)
         return copies
 

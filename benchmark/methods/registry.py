@@ -23,6 +23,7 @@ BUILT_IN = {
     "ae2nets": "models.ae2nets:AE2Nets",
     "spectral": "baselines.spectral:Spectral",
     "ae2nets-nbr": "models.ae2nets_nbr:AE2NetsNbr",
+    "viewwalk": "models.viewwalk:ViewWalk",
     "lmvsc": "baselines.lmvsc:LMVSC",
     "completer": "baselines.completer:Completer",
     "mflvc": "baselines.mflvc:MFLVC",

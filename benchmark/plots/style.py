@@ -31,6 +31,7 @@ METHODS = {
     "ae2nets": (VERMILION, "o"),
     "spectral": (GREY, "p"),
     "ae2nets-nbr": (WINE, "*"),
+    "viewwalk": (BLUE, "X"),
     "lmvsc": (SAND, "d"),
     "completer": (SKY, "h"),
     "mflvc": (ORANGE, "<"),

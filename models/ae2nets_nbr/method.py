@@ -49,7 +49,8 @@ class AE2NetsNbr(AE2NetsModel):
     def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
         import torch
 
-        from benchmark.models.ae2nets_nbr import affinity, graph_embedding
+        from benchmark.models.ae2nets_nbr import graph_embedding
+        from benchmark.models.core import affinity
 
         # Ties among neighbours go by position, so a subclass that trains in the file's order is shuffled here.
         order: Any = slice(None) if self.shuffles else shuffled(network.n_rows)

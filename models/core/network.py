@@ -1,7 +1,7 @@
 """The LightningModule that every neural method extends: a stack of seeds, its batches, and its optimisers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from math import ceil
 from typing import Any
 
@@ -98,6 +98,9 @@ class Network(LightningModule):
         keeps_shapes = self.remainder == "pad" or self.device.type != "cpu"
         return keeps_shapes and rows > size and rows % size > 0
 
+    def _padding(self, size: int) -> int:
+        return -self._rows_an_epoch(size) % size if self.is_padded(size) else 0
+
     def _rows_an_epoch(self, size: int) -> int:
         rows = self.n_rows if self.trained_rows is None else self.trained_rows.shape[1]
         left = rows % size if rows > size else 0
@@ -109,20 +112,21 @@ class Network(LightningModule):
 
         `rows` is (seeds, size). `share`, (size,), sums to 1, and is 0 on the rows that pad an epoch's last batch.
         """
+        used = self._rows_an_epoch(size)
+        real = torch.arange(used + self._padding(size), device=self.device) < used
+        shares = [part / part.sum() for part in real.split(size)]
+        epochs = (order.to(self.device).split(size, 1) for order in self.epochs(size))
+        return islice(((step, *batch) for epoch in epochs for batch in zip(epoch, shares, strict=True)), total)
+
+    def epochs(self, size: int) -> Iterator[Tensor]:
+        """Without end, each epoch's rows on the CPU, (seeds, rows), to be cut into batches."""
         pool = self.trained_rows
         n = self.n_rows if pool is None else pool.shape[1]
         used = self._rows_an_epoch(size)
-        padding = -used % size if self.is_padded(size) else 0
-        real = torch.arange(used + padding, device=self.device) < used
-        shares = [part / part.sum() for part in real.split(size)]
-
-        def epoch() -> Iterator[Batch]:
+        while True:
             order = torch.stack([torch.randperm(n, generator=generator) for generator in self.generators])
             order = order if pool is None else pool.gather(1, order)
-            order = torch.cat([order[:, :used], order[:, :padding]], 1).to(self.device)
-            return ((step, rows, share) for rows, share in zip(order.split(size, 1), shares, strict=True))
-
-        return islice((batch for _ in count() for batch in epoch()), total)
+            yield torch.cat([order[:, :used], order[:, : self._padding(size)]], 1)
 
     def gather(self, rows: Tensor) -> list[Tensor]:
         """Each view's rows, (seeds, rows, features)."""
@@ -169,3 +173,4 @@ class Network(LightningModule):
 
     def restore(self, weights: dict[str, np.ndarray]) -> None:
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        self.eval()

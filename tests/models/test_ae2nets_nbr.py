@@ -5,7 +5,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from benchmark.datasets import load
 from benchmark.models.ae2nets import AE2Nets
-from benchmark.models.ae2nets_nbr import AE2NetsNbr, affinity, graph_embedding
+from benchmark.models.ae2nets_nbr import AE2NetsNbr, graph_embedding
+from benchmark.models.core import affinity
 from benchmark.protocols.clustering import score_representation
 
 

@@ -22,6 +22,7 @@ QUICK = {
     "ae2nets": AE2,
     "spectral": {"n_classes": 3},
     "ae2nets-nbr": AE2 | {"contrast_steps": 10},
+    "viewwalk": {"hidden": [16], "n_components": 6, "steps": 15},
     "lmvsc": {"n_classes": 3, "anchors": 6},
     "completer": SMALL | {"predictor": [8], "prediction_delay": 2, "learning_rate": 0.01},
     "mflvc": SMALL | {"n_classes": 3, "code": 8, "pretrain_epochs": 4, "tune_steps": 20, "learning_rate": 0.01},

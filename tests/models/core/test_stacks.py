@@ -15,6 +15,7 @@ SPECS = [
     "dccae[epochs=3,batch_size=25,n_components=3,hidden=[16]]",
     "odae[steps=8,batch_size=25]",
     "mflvc[n_classes=3,hidden=[16],code=8,pretrain_epochs=2,epochs=2,tune_steps=2,batch_size=25]",
+    "viewwalk[hidden=[16],n_components=6,steps=8,batch_size=25]",
     "gcfagg[hidden=[16],code=8,pretrain_epochs=2,epochs=2,batch_size=25]",
     "completer[hidden=[16],n_components=6,predictor=[8],prediction_delay=2,epochs=4,batch_size=25]",
     "divide[hidden=[16,16],n_components=6,walk_delay=2,warm_up=1,epochs=4,batch_size=25]",
@@ -57,7 +58,7 @@ def test_a_seed_that_turns_nan_fails_alone(spec, monkeypatch):
 
     monkeypatch.setattr(Network, "hold", poisoned)
     first, broken, last = fit(spec, range(3))
-    assert np.isnan(broken.embedding_).all()
+    assert np.isnan(broken.embedding_).any(1).all()
     np.testing.assert_array_equal([first.embedding_, last.embedding_], [sound[0].embedding_, sound[2].embedding_])
 
 

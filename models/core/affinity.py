@@ -1,4 +1,4 @@
-"""The neighbour graph of `ae2nets-nbr`. Memory is linear in the rows."""
+"""The neighbour graphs of `ae2nets-nbr` and ViewWalk. Memory is linear in the rows."""
 
 from collections.abc import Sequence
 

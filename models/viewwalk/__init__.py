@@ -1,0 +1,3 @@
+from benchmark.models.viewwalk.method import ViewWalk
+
+__all__ = ["ViewWalk"]
