@@ -41,6 +41,11 @@ class CompleterNetwork(Learner):
         names = [name for u, v in self.pairs for name in (f"{u} {v}", f"{v} {u}")]
         self.predictors = nn.ModuleDict({name: self.perceptron(between, norm=True) for name in names})
 
+    def train_on_complete_rows(self) -> None:
+        if self.observed is not None and self.method.epochs <= self.method.prediction_delay:
+            raise ValueError("missing views need the predictors, which train only after prediction_delay: lower that")
+        super().train_on_complete_rows()
+
     def stages(self) -> list[tuple[Loss, int]]:
         delay = min(self.method.prediction_delay, self.method.epochs)
         return [(lambda views: self.loss(views, predicts=False), delay), (self.loss, self.method.epochs - delay)]

@@ -17,7 +17,7 @@ from benchmark.models.core.kmeans import fitted_kmeans
 from benchmark.models.core.principal import principal_axes
 from benchmark.models.estimator import Count, Inductive, Positive, Shapes, Views
 
-LEAST_SINGULAR = 1e-5  # of the largest
+LEAST_SINGULAR = 1e-5  # of the largest: the authors' cut
 
 
 def simplex_codes(rows: np.ndarray, anchors: np.ndarray, alpha: float) -> np.ndarray:

@@ -10,6 +10,11 @@ import numpy as np
 from scipy import sparse
 
 
+def unmasked(view: Any) -> Any:
+    """NumPy's masked arrays keep their hidden values, which become NaN here."""
+    return view.astype(float).filled(np.nan) if np.ma.is_masked(view) else view
+
+
 def observed_rows(view: Any) -> np.ndarray:
     observed = np.ones(view.shape[0], bool)
     if view.dtype.kind != "f" or not view.shape[1]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.datasets.errors import DataError, reading
+from benchmark.datasets.readers.masks import aligned
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples, dataset_of
 from benchmark.gaps import hidden
@@ -30,6 +31,8 @@ def from_arrays(
         request = Request.of(None, labels is not None, **options)
         samples = read_frames(named, labels, request)
         if observed is not None:
+            if hasattr(observed, "iloc"):
+                observed = aligned(observed, list(samples.views), samples.ids)
             try:
                 masked = hidden(list(samples.views.values()), observed)
             except ValueError as error:

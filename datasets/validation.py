@@ -10,7 +10,7 @@ from benchmark.datasets.canonical import canonical, class_indices
 from benchmark.datasets.dataset import Dataset, View
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.memory import check_memory
-from benchmark.gaps import observed_in, with_gaps, without_gaps
+from benchmark.gaps import observed_in, unmasked, with_gaps, without_gaps
 
 
 def validated(
@@ -105,7 +105,7 @@ def _cells(view: Any) -> int:
 def matrix(name: str, view: Any, least_rows: int = 2) -> Any:
     if not sparse.issparse(view):
         try:
-            view = np.asarray(view)
+            view = np.asarray(unmasked(view))
             view = view.astype(float) if view.dtype.kind in "OUS" else view
         except (TypeError, ValueError) as error:
             raise DataError(f"view {name} is not a matrix of numbers ({error}).") from error

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted
 
 from benchmark.datasets import paired
-from benchmark.gaps import hidden, observed_in, observed_rows, without_gaps
+from benchmark.gaps import hidden, observed_in, observed_rows, unmasked, without_gaps
 from benchmark.models.core import limits
 from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.core.scaling import Scaler, Scaling, View, stays_sparse
@@ -248,14 +248,25 @@ def checked(views: Views, fitted: Any = None, complete: bool = False) -> tuple[l
 
 
 def masked(views: Views, observed: Any, fitted: Any = None) -> Views:
-    return views if observed is None else hidden(_matrices(views, fitted)[0], observed)
+    if observed is None:
+        return views
+    arrays, features = _matrices(views, fitted)
+    return _Paired(hidden(arrays, observed), features)
+
+
+class _Paired(list):
+    """Matrices that remember the frames which they came from."""
+
+    def __init__(self, views: Views, features: Any) -> None:
+        super().__init__(views)
+        self.features = features
 
 
 def _matrices(views: Views, fitted: Any) -> tuple[list[View], Any]:
     if not isinstance(views, list | tuple):
         raise ValueError("views must be a list of matrices, each with a row a sample")
-    views, features = paired(views, fitted)
-    arrays = [check_array(view, accept_sparse="csr", ensure_all_finite=False) for view in views]
+    views, features = (views, views.features) if isinstance(views, _Paired) else paired(views, fitted)
+    arrays = [check_array(unmasked(view), accept_sparse="csr", ensure_all_finite=False) for view in views]
     if len({array.shape[0] for array in arrays}) > 1:
         raise ValueError(f"the views must have the same rows, and have {[array.shape[0] for array in arrays]}")
     return [sparse.csr_array(array) if sparse.issparse(array) else array for array in arrays], features

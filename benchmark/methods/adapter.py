@@ -166,9 +166,20 @@ class Adapter:
         return copies
 
     def _train(self, name: str, views: Views, y: Any) -> Any:
+        """An inherited fit_transform is taken apart where the class's own `fit` or `transform` must get the mask."""
+        inherited = getattr(self._cls, name).__qualname__
         with self._running(self._seed):
             self.instance_ = self._build(y)
-            result = self._call(name, self._fit_inputs(views))
+            inputs = self._fit_inputs(views)
+            if inherited == "Method.fit_transform":
+                name = "fit"
+                self._call(name, inputs)
+                result = self.instance_.embedding_
+            elif inherited == "TransformerMixin.fit_transform" and takes_observed(self._cls, "fit"):
+                self._call("fit", inputs)
+                result = self._call("transform", inputs)
+            else:
+                result = self._call(name, inputs)
         if takes_observed(self._cls, name):
             self.filled_ = isinstance(self.instance_, Method) and getattr(self.instance_, "filled_", False)
         else:
@@ -180,8 +191,6 @@ class Adapter:
         function = getattr(self.instance_, name)
         if not takes_observed(self._cls, name):
             return function(inputs if self.scalers_ else self._raw_filled(inputs))
-        if isinstance(self.instance_, Estimator) and self._observed.all():
-            return function(inputs)
         return function(hidden(inputs, self._observed) if self.scalers_ else inputs, observed=self._observed.copy())
 
     def _raw_filled(self, views: list[Any]) -> list[Any]:
@@ -296,7 +305,7 @@ class Adapter:
         if not self.scalers_:
             with warnings.catch_warnings(action="ignore"):  # it will say for itself how it reads frames
                 self._observed = observed_in(checked(views)[0])
-            return list(views)
+            return views if isinstance(views, list) else list(views)
         views = checked(views, self.features_)[0]
         self._observed = observed_in(views)
         return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers import masks, roles
 from benchmark.datasets.readers.files import read_files, under_their_headers
 from benchmark.datasets.readers.joining import join
-from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, PROSE, natural
+from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, MASKS, PROSE, natural
 from benchmark.datasets.readers.parts import parts_of, stacked
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
@@ -81,7 +82,7 @@ def _samples(files: dict[str, Path], used: list[Path], request: Request) -> Samp
     others = [stem for stem in files if stem not in views + label_files]
     others = [stem for stem in others if stem not in named or stem.lower() in ALSO_VIEWS]
     unlikely = [stem for stem in others if BOOKKEEPING.fullmatch(stem) or PROSE.fullmatch(files[stem].name)]
-    unlikely += _called(request.observed or "", files)
+    unlikely += [stem for stem in others if MASKS.fullmatch(stem) or stem in _called(request.observed or "", files)]
     likely = [stem for stem in others if stem not in unlikely]
     if len(likely) == 1 and label_files == ["Y"] and not (request.labels or views):
         option = request.option(views=[*likely, "Y"])
@@ -98,17 +99,23 @@ def _samples(files: dict[str, Path], used: list[Path], request: Request) -> Samp
     views, labels = roles.choose(tables, views, label_files, request)
     used += [files[stem] for stem in files if stem in views or (labels and stem == labels.file)]
     samples = join({stem: tables[stem] for stem in views}, labels, request)
-    spare = {stem: _marks(table) for stem, table in read.items() if files[stem] not in used}
+    spare = {
+        stem: _marks(table, samples) for stem, table in read.items() if stem in unlikely and files[stem] not in used
+    }
     with_gaps, marks = masks.marked(samples.views, spare, request)
     used += [files[stem] for stem in marks]
     return replace(samples, views=with_gaps)
 
 
-def _marks(table: Table) -> np.ndarray:
-    """Its columns of 0 and 1."""
-    return (
-        table.values[:, np.isin(table.values, (0, 1)).all(0)] if isinstance(table.values, np.ndarray) else table.values
-    )
+def _marks(table: Table, samples: Samples) -> np.ndarray:
+    """Its columns of 0 and 1, in the order of the views and of the samples."""
+    is_dense = isinstance(table.values, np.ndarray)
+    binary: list[int] = np.flatnonzero(np.isin(table.values, (0, 1)).all(0)).tolist() if is_dense else []
+    if len(binary) < 2:
+        return np.empty(0)
+    ids = None if 0 in binary or len(binary) == table.shape[1] else table.cells(0)
+    frame = pd.DataFrame(table.values[:, binary], ids, [table.title(column) for column in binary])
+    return masks.aligned(frame, list(samples.views), samples.ids)
 
 
 def _called(name: str, files: dict[str, Path]) -> list[str]:

@@ -40,6 +40,13 @@ def join(tables: dict[str, Table], labels: Labels | None, request: Request) -> S
         keys[sheet] = labels.keys
     best = matching.best_keys(keys, request)
 
+    gappy = {name: table.blank_rows for name, table in tables.items() if table.blank_rows and name not in best}
+    if len(set(gappy.values())) > 1:
+        raise DataError(
+            f"{some(list(gappy))} have empty rows in different places. If those samples lack the view, write NA in "
+            "their cells. If not, remove the rows."
+        )
+
     frames = {}
     label_columns = {}
     for name, table in tables.items():

@@ -230,15 +230,7 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
             f"are views is your choice. For all of them: {request.option(views=free)}"
         )
     # A table of which sample has which view is checked later, and is no view.
-    narrow = [name for name in free if min(numeric[name].shape) == len(free) - 1 > 1]
     marks = [
-        name for name in narrow if _marks_gaps(numeric[name], {each: numeric[each] for each in free if each != name})
+        name for name in free if masks.is_mask(name, numeric[name], {key: numeric[key] for key in free if key != name})
     ]
     return sorted((name for name in free if name not in marks), key=natural)
-
-
-def _marks_gaps(value: Any, views: Variables) -> bool:
-    upright = {name: view if view.shape[0] in value.shape else view.T for name, view in views.items() if view.ndim == 2}
-    lengths = {view.shape[0] for view in upright.values()}
-    mask = masks.as_mask(value, lengths.pop()) if len(lengths) == 1 else None
-    return mask is not None and masks.explaining(upright, mask) is not None

@@ -172,7 +172,8 @@ def _by_position(lengths: dict[str, int], request: Request) -> dict[str, np.ndar
         if request.path and not request.header and np.ptp(list(lengths.values())) == 1:
             hints = f" If a first line was misjudged, say whether it is a header: {request.either('header')}"
         raise DataError(
-            f"unequal lengths: {sizes} rows, without the empty ones. Give every file a row for each sample.{hints}"
+            f"unequal lengths: {sizes} rows, without the empty ones. Give every file a row for each sample, with NA "
+            f"where it lacks that view.{hints}"
         )
     return {name: np.arange(length) for name, length in lengths.items()}
 

@@ -14,7 +14,11 @@ BOOKKEEPING = re.compile(
     r"|(is_?)?(train|test|val).?(idx|ind\w*)?",
     re.IGNORECASE,
 )
-MASKS = re.compile(r".*(mask|observ|present|avail|exist|miss|indicator).*|ind|idx|index|sn", re.IGNORECASE)
+MASKS = re.compile(
+    r"(.*[_ -])?(masks?|observed|present|available|exists?|missing|indicator)([_ -].*|\d*|status|index|matrix)"
+    r"|ind|idx|index|sn",
+    re.IGNORECASE,
+)
 ROW_NUMBERS = re.compile(r"|unnamed: \d+|#|no\.?|nr|idx|index|row(.?(names?|num(ber)?))?", re.IGNORECASE)
 IDS = re.compile(
     rf"{ROW_NUMBERS.pattern}|key|name|file(.?name)?|path|sample|subject|patient|participant|uuid|barcode"

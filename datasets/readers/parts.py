@@ -8,7 +8,7 @@ from scipy import sparse
 
 from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, some
-from benchmark.datasets.readers.names import BOOKKEEPING, leaf
+from benchmark.datasets.readers.names import BOOKKEEPING, MASKS, leaf
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
 
@@ -29,7 +29,8 @@ def parts_of(things: dict[str, Any], request: Request) -> dict[str, dict[str, An
     for name in things:
         part, rest = _split(name)
         # Beside the whole, its parts are copies.
-        if part and rest and rest not in things and not _is_index(rest):
+        marks_views = MASKS.fullmatch(rest) and sum(side > 1 for side in getattr(things[name], "shape", ())) == 2
+        if part and rest and rest not in things and (marks_views or not _is_index(rest)):
             found.setdefault(part, {})[rest] = name
     held_out = found.get("test", {}) | found.get("validation", {})
     in_both = found.get("training", {}).keys() & held_out.keys()

@@ -23,6 +23,7 @@ class Table:
     sheet: "Table | None" = None  # what an annotated file says of its rows
     decimal: str = ""  # the mark, if a file's numbers show it
     features: tuple[str, ...] = ()  # the headings of the features, where they are known already
+    blank_rows: tuple[int, ...] = ()  # where lines of separators alone stood among its rows
 
     @classmethod
     def of(
@@ -84,12 +85,15 @@ class Table:
             header[column] = cells[row]
         return replace(self.rows(slice(row + 1, None)), header=tuple(header))
 
-    def without_blanks(self) -> Self:
+    def without_blanks(self, keep_rows: bool = False) -> Self:
         """Without the empty rows and the empty, unnamed columns that spreadsheets leave around a table."""
         filled = ~np.isnan(self.values)
         for column, cells in self.text.items():
             filled[:, column] = cells != ""
-        table = self if filled.any(1).all() else replace(self.rows(filled.any(1)), doubtful=self.doubtful)
+        table = self
+        if not (keep_rows or (rows := filled.any(1)).all()):
+            inside = np.flatnonzero(~rows[: len(rows) - rows[::-1].argmax()])
+            table = replace(self.rows(rows), doubtful=self.doubtful, blank_rows=tuple(inside))
         kept = np.flatnonzero(filled.any(0) | (np.array(self.header) != "" if self.header else False))
         if len(kept) == self.shape[1]:
             return table

@@ -70,7 +70,7 @@ def read_table(path: Path, request: Request, is_labels: bool = False) -> Table:
     table = replace(Table.of(values, text, head.header, decimal, head.doubtful), decimal=shown)
     if is_labels and head.width == 1 and table.cells(0)[-1]:  # pandas writes a missing label as ""
         return table
-    return table.without_blanks()
+    return table.without_blanks(keep_rows=bool(parsed))  # a row of plain numbers that is all NaN was written so
 
 
 @contextmanager

@@ -27,6 +27,11 @@ class Learner(Network):
         self.method = method
         self.counted = Counted()
         self.build(widths)
+        for name, value in self.state_dict().items():
+            if value.ndim != 3 or len(value) != len(seeds):
+                raise ValueError(
+                    f"{name} must be (seeds, rows, columns): use self.linear and self.norm, not torch's layers"
+                )
 
     def build(self, widths: list[int]) -> None:
         """Make the layers, for views of these widths."""
@@ -74,6 +79,8 @@ class Learner(Network):
         return squared_error(output, target, self.share) / output.shape[2]
 
     def contrast(self, one: Tensor, other: Tensor, temperature: float, damping: Tensor | None = None) -> Tensor:
+        if one.shape[1] != len(self.share):
+            raise ValueError('self.contrast compares rows. For columns, call contrastive, and set remainder = "drop"')
         return contrastive(one, other, temperature, self.counted.share, damping)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -83,6 +90,8 @@ class Learner(Network):
         return self.optimizer
 
     def schedule(self) -> Iterator[Batch]:
+        if self.observed is not None and type(self).complete is Learner.complete:
+            raise ValueError("with takes_missing, the network needs complete(views, observed)")
         self.train_on_complete_rows()
         size = self.method.batch_size
         epoch = self.batches_an_epoch(size)
@@ -99,6 +108,8 @@ class Learner(Network):
             self.counted.share = share if padded else None
             self.rate.copy_(rate)
             objective = loss(self.gather(rows))
+            if objective.shape != (len(rows),):
+                raise ValueError(f"a loss has one value for each seed, and this has shape {tuple(objective.shape)}")
             self.descend(self.optimizer, objective)
             return objective
 

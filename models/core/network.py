@@ -88,6 +88,8 @@ class Network(LightningModule):
         rows = [own.all(1).nonzero().flatten() for own in self.observed.cpu()]
         if len(rows[0]) < 2:
             raise ValueError(f"it trains on the rows that have every view, and there are {len(rows[0])}")
+        if len(set(map(len, rows))) > 1:
+            raise ValueError("the masks of a stack must have equally many complete rows: fit one seed at a time")
         self.trained_rows = torch.stack(rows)
 
     def batches_an_epoch(self, size: int) -> int:

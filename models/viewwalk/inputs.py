@@ -11,6 +11,7 @@ from benchmark.models.core.scaling import Scaler, View
 
 COMPONENTS = 256
 PIVOT = 20  # components that are stronger than this one count by the root of their strength
+FEWEST_WORDS = 10  # with fewer columns, a row of zeros says as much as any other
 SAMPLE = 5000  # rows, from which the axes are found, and which are scaled at a time
 
 
@@ -21,9 +22,12 @@ class Projector(Scaler):
         super().fit(view)
         width = min(COMPONENTS, *view.shape)
         telling = np.flatnonzero(self._is_telling(view))
+        self.mean_: np.ndarray = np.zeros(view.shape[1], self.dtype)
+        self.axes_ = np.zeros((view.shape[1], width), self.dtype)
+        if not len(telling):
+            return self
         rows = super().transform(view[telling[shuffled(len(telling))[:SAMPLE]]])
         self.mean_ = rows.mean(0)
-        self.axes_ = np.zeros((view.shape[1], width), self.dtype)
         _, strengths, axes = randomized_svd(rows - self.mean_, min(width, len(rows)), n_iter=3, random_state=0)
         if kept := int(np.count_nonzero(strengths > max(1e-4 * strengths[0], 1e-30))):
             strengths = strengths[:kept].astype(float)
@@ -43,6 +47,6 @@ class Projector(Scaler):
     def _is_telling(self, view: View) -> np.ndarray:
         """Empty rows of counts would all be each other's neighbours, and make a cluster of their own."""
         telling = observed_rows(view)
-        if self.kind_ == "tfidf":
+        if self.kind_ == "tfidf" and view.shape[1] >= FEWEST_WORDS:
             telling[telling] = np.ravel((without_gaps(view) != 0).sum(axis=1)) > 0
         return telling

@@ -48,6 +48,9 @@ class ViewWalk(Learning, Inductive):
     steps: Count = 300
     learning_rate: Positive = 3e-3
 
+    def _heeds_gaps(self) -> bool:
+        return True  # a missing row is zero, whatever a subclass does
+
     def _scaler(self) -> Scaler:
         return Projector(self.scaling, self.dtype)
 

@@ -149,3 +149,8 @@ def test_mflvc_is_scored_by_its_own_clusters(bench):
 
 def test_clusters_take_the_names_that_agree_most():
     assert mflvc.renamed(np.array([0, 0, 1, 1, 2]), np.array([2, 2, 0, 1, 1]), 3).tolist() == [2, 2, 0, 0, 1]
+
+
+def test_completer_fills_no_gap_from_untrained_predictors():
+    with pytest.raises(ValueError, match="prediction_delay"):
+        quick("completer", prediction_delay=5).fit(VIEWS, observed=np.arange(120).reshape(60, 2) > 0)

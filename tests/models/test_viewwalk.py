@@ -50,8 +50,8 @@ def test_new_rows_with_one_view_land_among_their_class():
     assert np.mean(digits.labels[::2][(new @ fitted.embedding_.T).argmax(1)] == digits.labels[1::2]) > 0.85
 
 
-def test_it_trains_with_no_complete_row_and_with_a_constant_view():
-    views = [GENERATOR.normal(size=(50, 4)), GENERATOR.normal(size=(50, 3)), np.ones((50, 2))]
+def test_it_trains_with_no_complete_row_and_with_an_empty_view():
+    views = [GENERATOR.normal(size=(50, 4)), GENERATOR.normal(size=(50, 3)), np.zeros((50, 20))]
     assert np.isfinite(ViewWalk(steps=5).fit_transform(views, observed=mask(50, 3, 1, 0))).all()
 
 

@@ -104,7 +104,13 @@ class Mixed(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, views):
-        return np.nan_to_num(np.hstack(views))
+        return np.hstack(views)
+
+
+class OwnFit(FeatConcat):
+    def fit(self, views, y=None):
+        self.embedding_ = np.hstack(views)
+        return self
 
 
 class Overriding(FeatConcat):
@@ -115,8 +121,15 @@ class Overriding(FeatConcat):
 def test_a_class_that_takes_observed_gets_it_and_any_other_gets_means():
     np.testing.assert_array_equal(Adapter(Native).fit_transform(VIEWS, observed=MASKS[0])[:, :2], MASKS[0])
     np.testing.assert_array_equal(Adapter(Mixed).fit(VIEWS, observed=MASKS[0]).seen_, MASKS[0])
-    overriding = Adapter(Overriding).fit(VIEWS, observed=MASKS[0])
-    assert overriding.filled_ and np.isfinite(overriding.embedding_).all()
+    for cls in (Mixed, OwnFit, Overriding):
+        fitted = Adapter(cls).fit(VIEWS, observed=MASKS[0])
+        assert fitted.filled_ == (cls is not Mixed) and np.isfinite(fitted.embedding_).all()
+
+
+def test_frames_keep_their_columns_under_a_mask():
+    frames = [pd.DataFrame(view).add_prefix("f") for view in VIEWS]
+    fitted = quick("cca").fit(frames, observed=MASKS[0])
+    np.testing.assert_array_equal(fitted.transform([frames[0].iloc[:, ::-1], frames[1]]), fitted.transform(frames))
 
 
 def test_a_table_at_several_rates(bench):

@@ -37,6 +37,7 @@ FILES = {
     "columns of NaN": {"X": cell(*(view.T for view in blanked(np.nan)))},
     "zeros and a mask": {"a": blanked(0)[0], "b": blanked(0)[1], "W": HAS},
     "a mask of what is missing, turned": {"X": cell(*blanked(0)), "gone": ~HAS.T},
+    "zeros, NaN and a vector for each view": {"X": cell(blanked(0)[0], blanked(np.nan)[1]), "mask": cell(*HAS.T * 1)},
     "zeros and lists from 1": {"X": cell(*blanked(0)), "index": cell(*(rows + 1 for rows in LISTS))},
     "short views and lists from 0": {
         "X": cell(A[LISTS[0][::-1]].T, B[LISTS[1]]),
@@ -145,3 +146,57 @@ def test_a_card_gives_the_papers_views_and_the_others_on_request(data_dir, name,
     dataset = load(name, data_dir=data_dir)
     assert [width for _, width in dataset.shapes] == widths
     assert (dataset.has_card, dataset.notes) == ("[" not in name, ())
+
+
+@pytest.mark.parametrize("name", ["observed", "Sn", "missing"])
+def test_a_mask_is_never_a_view(tmp_path, name):
+    variables = {"a": A, "b": B, "y": Y, name: ~HAS if name == "missing" else HAS}
+    np.savez(tmp_path / "d.npz", **variables)
+    with pytest.raises(DataError, match="may say which samples"):
+        load(tmp_path / "d.npz")
+    assert_is_the_truth(load(tmp_path / "d.npz", observed=name))
+    np.savez(tmp_path / "d.npz", **variables | dict(zip("ab", blanked(np.nan), strict=True)))
+    assert_is_the_truth(load(tmp_path / "d.npz"))
+
+
+def test_a_mask_is_paired_by_its_ids_and_its_headings(tmp_path):
+    frames = [pd.DataFrame(view, IDS) for view in (A, B)]
+    mask = pd.DataFrame(HAS.astype(int), IDS, ["a", "b"]).iloc[::-1, ::-1]
+    save(tmp_path, frames)
+    mask.to_csv(tmp_path / "present.csv")
+    assert_is_the_truth(load(tmp_path, observed="present"))
+    assert_is_the_truth(from_arrays(dict(zip("ab", frames, strict=True)), Y, observed=mask))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"onehot": np.eye(3)[Y]},
+        {"outlier": np.c_[np.arange(30) == 0, np.arange(30) == 1]},
+        {"idx": np.eye(2)[np.arange(30) % 2]},
+        {"idx1": np.arange(1, 21), "idx2": np.arange(21, 31)},
+    ],
+)
+def test_other_tables_of_0_and_1_and_splits_mark_nothing(tmp_path, other):
+    np.savez(tmp_path / "d.npz", X1=A, X2=B * (Y > 0)[:, None], y=Y, **other)
+    assert load(tmp_path / "d.npz").observed.all()
+
+
+def test_rows_of_nan_without_ids_keep_their_places(tmp_path):
+    views = [np.where(np.arange(30)[:, None] == row, np.nan, view) for row, view in ((4, A), (9, B))]
+    for name, view in zip("ab", views, strict=True):
+        np.savetxt(tmp_path / f"{name}.csv", view, delimiter=",")
+    assert np.argwhere(~load(tmp_path, need_labels=False).observed).tolist() == [[4, 0], [9, 1]]
+    for name, view in zip("ab", views, strict=True):
+        pd.DataFrame(view).add_prefix(name).to_csv(tmp_path / f"{name}.csv", index=False)
+    with pytest.raises(DataError, match="empty rows in different places"):
+        load(tmp_path, need_labels=False)
+
+
+def test_masks_of_parts_and_masked_arrays(tmp_path):
+    parts = {"train": slice(15), "test": slice(15, 30)}
+    whole = {"X1": blanked(0)[0], "X2": blanked(0)[1], "y": Y, "mask": HAS}
+    np.savez(tmp_path / "d.npz", **{f"{name}_{part}": whole[name][parts[part]] for name in whole for part in parts})
+    assert_is_the_truth(load(tmp_path / "d.npz"))
+    hidden = [np.ma.array(view, mask=np.isnan(gaps)) for view, gaps in zip((A, B), blanked(np.nan), strict=True)]
+    assert_is_the_truth(from_arrays(hidden, Y))
