@@ -75,7 +75,7 @@ class AE2Nets(AE2NetsModel, Inductive):
     title = "AE²-Nets"
     citation = "Zhang, Liu and Fu, AE²-Nets: Autoencoder in Autoencoder Networks, CVPR 2019"
     takes_missing = True
-    format_1_defaults: ClassVar[dict[str, Any]] = {"n_components": 50, "lam": 0.1, "encoder": [200]}
+    format_1_defaults: ClassVar[dict[str, Any]] = {"n_components": 50, "encoder": [200]}
     recipe_file = Path(__file__).with_name("recipes.toml")
     origins: ClassVar[dict[str, str]] = {
         "paper": "the fixed recipe “paper”, picked with the labels of the paper's datasets"
@@ -87,9 +87,9 @@ class AE2Nets(AE2NetsModel, Inductive):
         "degradation": [[width] for width in WIDTHS],
     }
 
-    n_components: Count = 100
-    lam: Positive = 0.5
-    encoder: Widths = (100,)
+    # An H that is wider than the codes together can hold all of each.
+    n_components: Count = 200
+    encoder: Widths = (64,)
     fill: StrictBool = False  # take a missing view's mean for real, as other papers run AE²-Nets
 
     def _heeds_gaps(self) -> bool:
