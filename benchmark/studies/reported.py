@@ -73,7 +73,7 @@ def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise UsageError(f"{path} is not UTF-8 text. Save it again as CSV UTF-8.") from None
     for separator in ",;\t|":
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows = ([cell.strip() for cell in row] for row in reader)
+        rows = ([cell.replace("\xa0", " ").strip() for cell in row] for row in reader)
         for row in rows:  # the separator is the one that splits a line into the headings
             header = list(map(_bare, row))
             if set(NEEDED) <= set(header):
