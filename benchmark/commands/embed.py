@@ -16,6 +16,7 @@ from benchmark.engine.executors import open_executor
 from benchmark.engine.inspector import Inspector
 from benchmark.engine.jobs import located
 from benchmark.messages import MethodFailed, UsageError, say
+from benchmark.methods.adapter import Adapter
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.registry import read_spec
 from benchmark.methods.traits import SET_BY_THE_RUN
@@ -81,8 +82,10 @@ def _represent(blueprint: Blueprint, dataset: Dataset, seed: int, device: str) -
     return as_dense(fit.output)
 
 
-def method(spec: str, **parameters: Any) -> Any:
+def method(spec: Any, **parameters: Any) -> Any:
     """An unfitted estimator, such as `method("ae2nets[recipe=released]", random_state=0)`."""
+    if not isinstance(spec, str):  # unpickling it here would rebind the caller's class to a copy of its globals
+        return Adapter(spec, **parameters)
     read = read_spec(spec)
     recipe = named_recipe(read.recipe or "default", read.blueprint, None, SUITE)
     blueprint = read.blueprint.with_parameters(recipe.parameters | read.blueprint.parameters)

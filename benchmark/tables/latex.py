@@ -25,7 +25,7 @@ SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "×": r"$\times$",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
-    "§": r"\S{}",
+    "§": r"$\mathsection$",
     "–": "--",
     "“": "``",
     "”": "''",

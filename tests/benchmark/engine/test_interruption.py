@@ -93,7 +93,6 @@ def test_a_killed_workers_job_is_retried_and_the_run_completes_with_exit_code_1(
     assert lab.scores() == unbroken.scores()
 
 
-@pytest.mark.nightly
 def test_a_method_that_kills_every_worker_fails_alone_and_its_forks_end(lab):
     (lab.home / "fatal.py").write_text(FATAL)
     command = lab.start(*RUN, "--method", "fatal.py:Fatal", "--seeds", 1, "--no-mlflow")
@@ -152,7 +151,6 @@ def _signal_at(number, kind, count):
     event.listen(Engine, "before_cursor_execute", lambda _, __, statement, *___: see(statement))
 
 
-@pytest.mark.nightly
 def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken):
     draw = random.Random(0).randint
     # A result takes three events, so five kills leave some to fit; and the store's creation starts anew each time.

@@ -161,7 +161,6 @@ class Counting:
 """
 
 
-@pytest.mark.nightly
 def test_fits_that_reload_a_checkpoint_each_get_their_own_and_are_reused(bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     Path("best.py").write_text(CHECKPOINTING)

@@ -9,6 +9,7 @@ from sklearn.cluster import KMeans
 import benchmark
 from benchmark.methods.live import packed
 from benchmark.records.fingerprints import fingerprint
+from tests.benchmark.workbench import blobs
 
 CELL = """
 import os
@@ -97,3 +98,10 @@ def test_an_instance_that_hides_a_parameter_is_refused(bench):
     del instance.seed
     with pytest.raises(benchmark.UsageError, match=r"self\.seed"):
         bench.run(instance)
+
+
+def test_method_takes_the_class_itself_and_leaves_it_its_globals():
+    names = {"__name__": "__main__"}
+    exec(CELL, names)
+    assert benchmark.method(names["Mine"], size=3).fit_transform(blobs()[0]).shape == (60, 3)
+    assert names["Mine"].fit_transform.__globals__ is names

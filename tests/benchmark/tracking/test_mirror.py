@@ -168,7 +168,6 @@ def _kill_at_request(group, count):
     sys.addaudithook(on_audit)
 
 
-@pytest.mark.nightly
 def test_a_server_on_postgresql_that_dies_and_is_then_busy_gets_the_rest_from_the_next_run(
     lab, postgres, client_of, tmp_path
 ):
