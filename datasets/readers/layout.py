@@ -13,7 +13,7 @@ from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers import masks
 from benchmark.datasets.readers.containers import Variables
-from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, VIEWS, leaf, natural
+from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, NUMBERED, VIEWS, leaf, natural
 from benchmark.datasets.readers.parts import parts_of, stacked
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
@@ -205,9 +205,9 @@ def _labels(names: list[str], variables: Variables, request: Request) -> np.ndar
 
 def _find_views(variables: Variables, labels: np.ndarray | None, request: Request) -> list[str]:
     numeric = {name: value for name, value in variables.items() if value.ndim and value.dtype.kind in "biufc"}
-    series = defaultdict(list)  # X{1}, X{2} or X1, X2
+    series = defaultdict(list)
     for name in numeric:
-        if numbered := re.fullmatch(r"(.*?)(\{\d+\}|[_ ]?\d+)", name):
+        if numbered := NUMBERED.fullmatch(name):
             series[numbered[1].casefold()].append(name)
     groups = {
         stem: sorted(names, key=natural)

@@ -1,6 +1,5 @@
 """Variables that say which samples have which views: a table of 0 and 1, or a list of rows for each view."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from benchmark.datasets.errors import DataError, some
-from benchmark.datasets.readers.names import MASKS, leaf, natural
+from benchmark.datasets.readers.containers import Variables
+from benchmark.datasets.readers.names import MASKS, NUMBERED, leaf, natural
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.validation import blank_rows
 from benchmark.gaps import hidden, observed_rows, with_gaps
 
-Variables = dict[str, Any]
 MOST_VIEWS = 32
 
 
@@ -138,7 +137,7 @@ def _series(variables: Variables, count: int, fits: Callable[[np.ndarray], bool]
     """Cells, or numbered variables, with one such vector for each view."""
     series: dict[str, list[str]] = {}
     for name, value in variables.items():
-        numbered = re.fullmatch(r"(.*?)(\{\d+\}|[_ ]?\d+)", name)
+        numbered = NUMBERED.fullmatch(name)
         is_vector = isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size in value.shape
         if numbered and is_vector and fits(value):
             series.setdefault(numbered[1], []).append(name)
