@@ -2,7 +2,7 @@
 
     minimise Σ_ij W_ij ‖h_i − h_j‖²    subject to    Hᵀ D H = I
 
-A control that is in neither paper, and the one built-in method that is told the number of classes.
+A control that is in neither paper. It is told the number of classes.
 """
 
 from dataclasses import dataclass
