@@ -66,12 +66,10 @@ class MFLVCNetwork(Autoencoders):
 
     def schedule(self) -> Iterator[Batch]:
         self.uncaptured.add(self.tune)
+        self.planned_steps += self.method.tune_steps
         yield from super().schedule()
         for _ in range(self.method.tune_steps):
             yield (self.tune,)
-
-    def planned_work(self) -> int:
-        return super().planned_work() + self.method.tune_steps
 
     def tune(self) -> Tensor:
         """The third stage: one step on all rows, towards each view's k-means clusters."""

@@ -1,13 +1,14 @@
 """The networks of AE²-Nets and the three steps of its Algorithm 1."""
 
 from collections.abc import Iterator
+from functools import reduce
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 
-from benchmark.models.core.layers import MLP, squared_error
+from benchmark.models.core.mlp import MLP, Trace, traces, weighted_error
 from benchmark.models.core.network import Batch, Network
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ class AE2NetsNetwork(Network):
         super().__init__(seeds)
         self.method = method
         inner = [[width, *method.encoder] for width in widths]
-        self.encoders = nn.ModuleList(MLP(sizes, method.activation, self.generators) for sizes in inner)
-        self.decoders = nn.ModuleList(MLP(sizes[::-1], method.activation, self.generators) for sizes in inner)
+        self.encoders: Any = nn.ModuleList(MLP(sizes, method.activation, self.generators) for sizes in inner)
+        self.decoders: Any = nn.ModuleList(MLP(sizes[::-1], method.activation, self.generators) for sizes in inner)
         # The degradation networks have one shape, so the views join the seeds on the stack's axis.
         outer = [method.n_components, *method.degradation, method.encoder[-1]]
         self.degraders = MLP(outer, method.activation, [generator for generator in self.generators for _ in widths])
@@ -58,50 +59,55 @@ class AE2NetsNetwork(Network):
         yield from self.batches(self.alternate, size, max(method.steps, method.epochs * epoch))
 
     def pretrain(self, rows: Tensor, share: Tensor) -> None:
-        views = self.gather(rows)
-        shares = self.view_shares(rows, share)
-        self.descend(self.pretrain_adam, self.reconstruction(self.encode(views), views, shares) / 2)
+        encoded = traces(self.encoders, self.gather(rows))
+        _, gradients = self.reconstruct(encoded, self.view_shares(rows, share))
+        for encoder, trace, gradient in zip(self.encoders, encoded, gradients, strict=True):
+            encoder.back(trace, gradient)
+        self.pretrain_adam.step()
 
     def alternate(self, rows: Tensor, share: Tensor) -> Tensor:
         views = self.gather(rows)
         shares = self.view_shares(rows, share)  # so a view that a row lacks drops out of that row's losses
-        index = rows[..., None].expand_as(self.batch_latent)
-        before = self.latent.gather(1, index)
+        places = self.places(rows)
+        every_row = self.latent.flatten(0, 1)
+        before = every_row.index_select(0, places).view_as(self.batch_latent)
         self.batch_latent.copy_(before)
-        objective = self.update_autoencoders(views, shares)
-        with torch.no_grad():
-            codes = self.stacked(self.encode(views))
-        self.update_degraders(codes, shares)
-        self.update_latent(codes, shares)
-        self.latent.scatter_(1, index, self.batch_latent.where(share[:, None] > 0, before))
+        degraded = self.degraders.trace(self.for_each_view(self.batch_latent))
+        scale = self.error_scale(shares)
+        objective = self.update_autoencoders(views, shares, degraded[-1], scale / 2)
+        codes = self.stacked(self.encode(views))
+        self.update_degraders(degraded, codes, scale)
+        self.update_latent(codes, self.alpha * scale)
+        after = torch.lerp(before, self.batch_latent, (share[:, None] > 0).float())
+        every_row.index_copy_(0, places, after.flatten(0, 1))
         return objective
 
-    def update_autoencoders(self, views: list[Tensor], shares: Tensor) -> Tensor:
+    def update_autoencoders(self, views: list[Tensor], shares: Tensor, degraded: Tensor, scale: Tensor) -> Tensor:
         """Step 1, Eq. 6. Returns the objective, Eq. 5."""
-        with torch.no_grad():
-            degraded = self.degraders(self.for_each_view(self.batch_latent))
-        codes = self.encode(views)
-        degradation = squared_error(self.stacked(codes), degraded, shares.flatten(0, 1)).view(-1, len(views)).sum(1)
-        objective = (self.reconstruction(codes, views, shares) + self.method.lam * degradation / degraded.shape[2]) / 2
-        self.descend(self.inner_adam, objective)
-        return objective
+        encoded = traces(self.encoders, views)
+        objective, gradients = self.reconstruct(encoded, shares)
+        codes = self.stacked([trace[-1] for trace in encoded])
+        pulls = self.unstacked((codes - degraded).mul_(scale.to(codes.dtype)))
+        for encoder, trace, gradient, pull in zip(self.encoders, encoded, gradients, pulls, strict=True):
+            encoder.back(trace, gradient.add_(pull))
+        self.inner_adam.step()
+        return objective + weighted_error(codes, degraded, scale).view(-1, len(views)).sum(1)
 
-    def update_degraders(self, codes: Tensor, shares: Tensor) -> None:
+    def update_degraders(self, degraded: Trace, codes: Tensor, scale: Tensor) -> None:
         """Step 2, Eq. 4."""
-        scale = self.error_scale(shares).to(codes.dtype)
-        self.degraders.pull_back(self.for_each_view(self.batch_latent), codes, scale, learn=True)
+        self.degraders.back_from_error(degraded, codes, scale)
         self.outer_adam.step()
 
-    def update_latent(self, codes: Tensor, shares: Tensor) -> None:
+    def update_latent(self, codes: Tensor, scale: Tensor) -> None:
         """Step 3, Eq. 14."""
-        scale = (self.alpha * self.error_scale(shares)).to(codes.dtype)
         for _ in range(self.method.latent_steps):
             self.pull_latent(self.batch_latent, codes, scale, self.method.joint_latent_step)
             self.latent_adam.step()
 
     def pull_latent(self, latent: Tensor, codes: Tensor, scale: Tensor, learn: bool) -> None:
-        gradient = self.degraders.pull_back(self.for_each_view(latent), codes, scale, learn)
-        latent.grad = gradient.float().view(len(latent), -1, *latent.shape[1:]).sum(1)
+        degraded = self.degraders.trace(self.for_each_view(latent))
+        gradient = self.degraders.back_from_error(degraded, codes, scale, learn, pass_on=True)
+        latent.grad = reduce(torch.add, self.unstacked(gradient)).float()
 
     def infer(self, latent: Tensor, codes: Tensor, rows: Tensor, steps: int = 30) -> Tensor:
         """Step 3 alone from a start near the answer, with the networks frozen and a rate that falls to zero."""
@@ -115,19 +121,28 @@ class AE2NetsNetwork(Network):
         return latent
 
     def error_scale(self, shares: Tensor) -> Tensor:  # (seeds × views, rows, 1)
-        """What turns `pull_back` into the gradient of λ Σ_v MSE."""
+        """What makes the degraders' `back_from_error` the gradient of λ Σ_v MSE."""
         return 2 * self.method.lam / self.method.encoder[-1] * shares.flatten(0, 1)[..., None]
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
-        return [encoder(view) for encoder, view in zip(self.encoders, views, strict=True)]
+        return [trace[-1] for trace in traces(self.encoders, views)]
 
-    def reconstruction(self, codes: list[Tensor], views: list[Tensor], shares: Tensor) -> Tensor:
-        parts = zip(self.decoders, codes, views, shares.unbind(1), strict=True)
-        errors = [squared_error(decoder(code), view, share) / view.shape[2] for decoder, code, view, share in parts]
-        return torch.stack(errors).sum(0)
+    def reconstruct(self, encoded: list[Trace], shares: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """½ Σ_v MSE(X_v, X̂_v), and its gradient in each view's code. The decoders keep theirs."""
+        errors = []
+        gradients = []
+        for decoder, (view, *_, code), share in zip(self.decoders, encoded, shares.unbind(1), strict=True):
+            decoded = decoder.trace(code)
+            scale = share[..., None] / view.shape[2]
+            errors.append(weighted_error(decoded[-1], view, scale))
+            gradients.append(decoder.back_from_error(decoded, view, scale, pass_on=True))
+        return reduce(torch.add, errors), gradients
 
     def stacked(self, codes: list[Tensor]) -> Tensor:  # (seeds × views, rows, code)
         return torch.stack(codes, 1).flatten(0, 1)
+
+    def unstacked(self, codes: Tensor) -> tuple[Tensor, ...]:  # each (seeds, rows, code)
+        return codes.unflatten(0, (-1, len(self.views))).unbind(1)
 
     def for_each_view(self, latent: Tensor) -> Tensor:  # (seeds × views, rows, k)
         return self.stacked([latent.to(self.views[0].dtype)] * len(self.views))

@@ -6,10 +6,12 @@ from typing import Any
 
 import numba
 
+FAST_MATH = {"reassoc", "contract", "nsz", "arcp", "afn"}  # all but those that assume there is no NaN or infinity
+
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function under numba, cached beside its source or else in the user's cache folder."""
-    jit = partial(numba.njit, function, fastmath=True, error_model="numpy", nogil=True)
+    jit = partial(numba.njit, function, fastmath=FAST_MATH, error_model="numpy", nogil=True)
     try:
         return jit(cache=True)
     except RuntimeError:  # neither is writable, so each process compiles for itself

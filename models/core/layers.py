@@ -1,35 +1,31 @@
 """Layers that hold one set of weights for each seed, so that a single product serves the whole stack."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from benchmark.models.core.passes import passes_for
 
-class _Tanh(torch.autograd.Function):
-    """tanh x = 2 sigmoid(2x) − 1, which on a CPU is several times faster than torch's own."""
 
+class _Activation(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor) -> Tensor:
-        if inputs.is_cuda:
-            outputs = inputs.tanh()
-        else:
-            outputs = inputs.to(torch.float32, copy=True).mul_(2).sigmoid_().mul_(2).sub_(1).to(inputs.dtype)
+    def forward(ctx: Any, inputs: Tensor, floor: float) -> Tensor:
+        outputs = inputs.clone(memory_format=torch.contiguous_format)
+        ctx.floor = floor
         ctx.save_for_backward(outputs)
-        return outputs
+        return passes_for(inputs).activate(outputs, torch.zeros_like(outputs[:, :1]), floor)
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> Tensor:
-        return torch.ops.aten.tanh_backward(outer[0], *ctx.saved_tensors)
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None]:
+        gradient = outer[0].clone(memory_format=torch.contiguous_format)
+        return passes_for(gradient).through_activation(gradient, *ctx.saved_tensors, ctx.floor), None
 
 
-# Each activation, and its gradient in terms of its output.
-ACTIVATIONS: dict[str, tuple[Any, Any]] = {
-    "sigmoid": (torch.sigmoid_, torch.ops.aten.sigmoid_backward.default),
-    "tanh": (_Tanh.apply, torch.ops.aten.tanh_backward.default),
-}
+def activated(inputs: Tensor, floor: float) -> Tensor:
+    """The activation of that floor, for autograd. On a CPU it is several times as fast as torch's tanh."""
+    return _Activation.apply(inputs, floor)
 
 
 class Dense(nn.Module):
@@ -55,44 +51,6 @@ class Dense(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:  # (seeds, rows, n_in)
         weight = self.weight.to(inputs.dtype)
         return inputs.bmm(weight) if self.bias is None else self.bias.to(inputs.dtype).baddbmm(inputs, weight)
-
-
-class MLP(nn.Module):
-    """Dense layers, each followed by the activation; the last one only if `squash`."""
-
-    def __init__(
-        self, widths: Sequence[int], activation: str, generators: Sequence[torch.Generator], squash: bool = True
-    ) -> None:
-        super().__init__()
-        self.layers: Any = nn.ModuleList(Dense(n_in, n_out, generators) for n_in, n_out in pairwise(widths))
-        self.activate, self.slope = ACTIVATIONS[activation]
-        self.activated = len(self.layers) if squash else len(self.layers) - 1
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        for depth, layer in enumerate(self.layers):
-            inputs = self.activate(layer(inputs)) if depth < self.activated else layer(inputs)
-        return inputs
-
-    @torch.no_grad()
-    def pull_back(self, inputs: Tensor, target: Tensor, scale: Tensor, learn: bool) -> Tensor:
-        """The gradient of ½ Σ scale (MLP(inputs) − target)² in the inputs, and with `learn` in the weights' `grad`.
-
-        It is written by hand for inner loops, where autograd's bookkeeping costs more than the arithmetic.
-        """
-        weights = [layer.weight.to(inputs.dtype) for layer in self.layers]
-        outputs = [inputs]
-        for depth, (layer, weight) in enumerate(zip(self.layers, weights, strict=True)):
-            output = layer.bias.to(inputs.dtype).baddbmm(outputs[-1], weight)
-            outputs.append(self.activate(output) if depth < self.activated else output)
-        gradient = (outputs[-1] - target).mul_(scale)
-        for depth, layer in reversed(list(enumerate(self.layers))):
-            if depth < self.activated:
-                gradient = self.slope(gradient, outputs[depth + 1])
-            if learn:
-                layer.weight.grad = outputs[depth].mT.bmm(gradient).to(layer.weight.dtype)
-                layer.bias.grad = gradient.sum(1, keepdim=True).to(layer.bias.dtype)
-            gradient = gradient.bmm(weights[depth].mT)
-        return gradient
 
 
 class _SquaredError(torch.autograd.Function):

@@ -95,8 +95,9 @@ class Learner(Network):
         self.train_on_complete_rows()
         size = self.method.batch_size
         epoch = self.batches_an_epoch(size)
-        self.planned_steps = epoch * sum(epochs for _, epochs in self.stages())
-        rates = torch.tensor([self.rate_at(done / epoch) for done in range(self.planned_steps)], device=self.device)
+        steps = epoch * sum(epochs for _, epochs in self.stages())
+        self.planned_steps += steps
+        rates = torch.tensor([self.rate_at(done / epoch) for done in range(steps)], device=self.device)
         each_rate = iter(rates)
         for loss, epochs in self.stages():
             for batch in self.batches(self._step_on(loss, self.is_padded(size)), size, epochs * epoch):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from math import ceil
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmark.models.core.layers import Dense
 
 Step = Callable[..., Tensor | None]  # trains on one batch; may return the objective, (seeds,)
 Batch = tuple[Step, *tuple[Tensor, ...]]  # a step and its arguments
+SPELL = 0.1  # seconds
 
 
 class Network(LightningModule):
@@ -42,6 +44,7 @@ class Network(LightningModule):
         self.trained_rows: Tensor | None = None  # (seeds, rows), if not all
         self.exact: dict[Tensor, Tensor] = {}  # during training, the float32 copy of each bfloat16 weight
         self.planned_steps = 0  # if the schedule knows
+        self.taken_steps = 0
 
     def hold(self, views: Sequence[np.ndarray], device: str = "cpu", precision: str = "float32") -> None:
         """Put the data and the weights on a device. The data's type sets the precision of the products."""
@@ -59,18 +62,25 @@ class Network(LightningModule):
         """Every batch of the training, in order."""
         raise NotImplementedError
 
-    def training_step(self, batch: Batch, batch_idx: int) -> None:
-        step, *arguments = batch
+    def training_step(self, schedule: Iterator[Batch], batch_idx: int) -> None:
+        """The schedule's next batches, for a short spell: a turn of the Trainer can cost as much as a batch."""
+        end = monotonic() + SPELL
+        for step, *arguments in schedule:
+            self._take(step, arguments)
+            if monotonic() > end:
+                break
+        else:
+            self.trainer.should_stop = True
+        for listener in pulse.listeners if self.planned_steps else ():
+            listener(self.taken_steps / self.planned_steps)
+
+    def _take(self, step: Step, arguments: Sequence[Tensor]) -> None:
         if self.capturable and self.device.type == "cuda" and step not in self.uncaptured:
             step = self.captured.setdefault(step, Captured(step))
         objective = step(*arguments)
         if objective is not None:
             self.history.append(objective.detach().clone())
-        for listener in pulse.listeners if self.planned_steps else ():
-            listener((batch_idx + 1) / self.planned_work())
-
-    def planned_work(self) -> int:
-        return self.planned_steps
+        self.taken_steps += 1
 
     def on_train_end(self) -> None:
         """Free what only training needs, which the Trainer would otherwise copy from the GPU."""
@@ -132,9 +142,12 @@ class Network(LightningModule):
 
     def gather(self, rows: Tensor) -> list[Tensor]:
         """Each view's rows, (seeds, rows, features)."""
-        if self.views[0].ndim == 3:
-            rows = rows + self.n_rows * torch.arange(len(rows), device=rows.device)[:, None]
-        return [view.flatten(0, -2).index_select(0, rows.flatten()).view(*rows.shape, -1) for view in self.views]
+        places = self.places(rows) if self.views[0].ndim == 3 else rows.flatten()
+        return [view.flatten(0, -2).index_select(0, places).view(*rows.shape, -1) for view in self.views]
+
+    def places(self, rows: Tensor) -> Tensor:  # (seeds × rows,)
+        """Where each seed's rows are, if all seeds' rows stand one after another."""
+        return (rows + self.n_rows * torch.arange(len(rows), device=rows.device)[:, None]).flatten()
 
     def view_shares(self, rows: Tensor, share: Tensor) -> Tensor:
         """(seeds, views, rows): each row's share of the batch, and 0 in a view that it lacks."""
@@ -151,16 +164,21 @@ class Network(LightningModule):
         self, parameters: Iterable[Tensor], rate: Any, decay: float = 0, betas: Any = (0.9, 0.999)
     ) -> torch.optim.Optimizer:
         parameters = list(parameters)
-        if self.device.type != "cpu" or self.views[0].dtype != torch.bfloat16:
+        if self.device.type != "cpu":
             on_gpu = self.device.type == "cuda"
             return torch.optim.Adam(parameters, rate, betas, weight_decay=decay, fused=True, capturable=on_gpu)
-        from benchmark.models.core.mixed_adam import MixedAdam
+        from benchmark.models.core.cpu_adam import CPUAdam
 
+        if self.views[0].dtype == torch.bfloat16:
+            self._round(parameters)
+        return CPUAdam(parameters, self.exact, rate, decay, betas)
+
+    def _round(self, parameters: list[Tensor]) -> None:
+        """Those that enter products are held in bfloat16 until the training ends."""
         multiplied = {weight for layer in self.modules() if isinstance(layer, Dense) for weight in layer.parameters()}
         for weight in multiplied.intersection(parameters).difference(self.exact):
             self.exact[weight] = weight.data
             weight.data = weight.data.bfloat16()
-        return MixedAdam(parameters, self.exact, rate, decay, betas)
 
     @staticmethod
     def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:

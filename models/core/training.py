@@ -4,12 +4,14 @@ import logging
 import signal
 import tempfile
 import warnings
+from collections.abc import Iterator
+from itertools import repeat
 
 import torch
 from pytorch_lightning import Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from benchmark.models.core.network import Network
+from benchmark.models.core.network import Batch, Network
 
 for name in ("pytorch_lightning", "lightning_fabric"):
     logging.getLogger(name).setLevel(logging.ERROR)
@@ -32,7 +34,7 @@ def train(network: Network) -> None:
         # Decayed weights and Adam's moments sink into denormal numbers, on which some CPUs are 100 times slower.
         torch.set_flush_denormal(True)
         try:
-            trainer.fit(network, network.schedule())
+            trainer.fit(network, _turns(network))
         except SystemExit as stop:
             # Lightning answers SIGTERM with exit code 0, and Ctrl-C by exiting and ignoring the next one.
             if isinstance(stop.__context__, KeyboardInterrupt):
@@ -42,3 +44,8 @@ def train(network: Network) -> None:
         finally:
             torch.set_flush_denormal(False)
     network.to(device)  # the Trainer leaves it on the CPU
+
+
+def _turns(network: Network) -> Iterator[Iterator[Batch]]:
+    """Every turn goes on with the one schedule, which is made once the optimisers are."""
+    yield from repeat(iter(network.schedule()))

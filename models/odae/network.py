@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor, nn
 
-from benchmark.models.core.layers import ACTIVATIONS, Dense, squared_error
+from benchmark.models.core.layers import Dense, activated, squared_error
 from benchmark.models.core.network import Batch, Network
+from benchmark.models.core.passes import FLOORS
 
 if TYPE_CHECKING:
     from benchmark.models.odae.method import ODAE
@@ -27,8 +28,7 @@ class Branch(nn.Module):
     def __init__(self, width: int, units: int, activation: str, generators: list[torch.Generator]) -> None:
         super().__init__()
         self.encoder, self.decoder = Dense(width, units, generators, bias=False), Dense(units, width, generators)
-        self.activate = ACTIVATIONS[activation][0]
-        self.floor = -1.0 if activation == "tanh" else 0.0  # the activation's range ends at 1
+        self.floor = FLOORS[activation]
         # Statistics of the training rows, (seeds, 1, width or 1): a seed's saved state needs its own copy.
         for name, size in {"mean": width, "gain": 1, "low": 1, "span": 1}.items():
             self.register_buffer(name, torch.zeros(len(generators), 1, size))
@@ -51,10 +51,10 @@ class Branch(nn.Module):
     def error(self, code: Tensor, view: Tensor, share: Tensor) -> Tensor:
         """The squared error as a share of the view's variance, so that predicting the mean costs 1."""
         # Centred hidden units are the same model with another c_v, and a better conditioned one.
-        hidden = self.activate(code.clone()) - (1 + self.floor) / 2
+        hidden = activated(code, self.floor) - (1 + self.floor) / 2
         unit = self.span / (1 - self.floor)
         target = torch.addcmul((self.floor - self.low / unit).to(view.dtype), view, (1 / unit).to(view.dtype))
-        output = self.activate(self.decoder(hidden.to(view.dtype)))
+        output = activated(self.decoder(hidden.to(view.dtype)), self.floor)
         return squared_error(output, target, share) * (unit * self.gain).flatten().square()
 
 

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from benchmark.baselines.dcca import DCCA
-from benchmark.baselines.dcca.network import correlation
+from benchmark.baselines.dcca.network import correlation, polar_factor
+from benchmark.baselines.dccae import DCCAE
 from benchmark.datasets import load
 from benchmark.protocols.clustering import score_representation
 
@@ -27,6 +28,30 @@ def test_the_objective_is_the_sum_of_the_canonical_correlations():
 @pytest.mark.parametrize("views", [2, 3])
 def test_identical_views_reach_the_number_of_outputs(views):
     assert correlation([white(4)] * views, SHARE, 1e-4).item() == pytest.approx(4, abs=1e-3)
+
+
+def test_the_polar_factor_is_that_of_the_singular_value_decomposition():
+    left, right = (torch.linalg.qr(part[:, :6]).Q for part in white(12).split(6, 2))
+    values = torch.tensor([1, 0.999, 0.5, 0.5, 1e-3, 2e-6], dtype=torch.float64)
+    torch.testing.assert_close(polar_factor(left * values @ right.mT), left @ right.mT, atol=1e-7, rtol=0)
+
+
+def test_the_gradient_of_the_objective_is_its_finite_difference():
+    first, noise = white(6).split(3, 2)
+    codes = [first.clone().requires_grad_(), (first + noise * torch.tensor([0.5, 1, 3])).requires_grad_()]
+    assert torch.autograd.gradcheck(lambda *codes: correlation(list(codes), SHARE, 1e-2), codes)
+
+
+def test_dccae_adds_the_gradient_of_its_reconstruction():
+    network = DCCAE(n_components=3, hidden=[4], lam=0.3)._network([5, 5], [0])
+    codes, views = ([part.float().contiguous() for part in white(2 * width).split(width, 2)] for width in (3, 5))
+    codes[1] += codes[0]
+    loss, gradients = network.loss(codes, views, SHARE)
+    expected = -correlation([code.requires_grad_() for code in codes], SHARE, 1e-4)
+    for decoder, code, view in zip(network.decoders, codes, views, strict=True):
+        output = decoder.layers[1](decoder.layers[0](code).sigmoid()).sigmoid()
+        expected = expected + 0.3 * (output - view).square().sum(2).mean(1)
+    torch.testing.assert_close([loss, *gradients], [expected, *torch.autograd.grad(expected, codes)])
 
 
 def test_padding_rows_do_not_count():

@@ -47,6 +47,7 @@ def test_the_gradients_of_a_stacked_step_equal_plain_autograd(recipe):
     network.latent_adam = Spy([network.batch_latent, *outer * method.joint_latent_step])
     *_, (_, rows, share) = network.batches(None, 20, 2)  # 13 rows, and 7 of padding
     network.alternate(rows, share)
+    network.requires_grad_()
 
     activation, latent = getattr(torch, method.activation), network.batch_latent.clone().requires_grad_()
     reconstruction = degradation = weighted = 0

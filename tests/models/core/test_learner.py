@@ -9,7 +9,7 @@ from torch import nn
 
 import benchmark
 from benchmark.models.core.contrast import contrastive
-from benchmark.models.core.mixed_adam import MixedAdam
+from benchmark.models.core.cpu_adam import CPUAdam
 from benchmark.models.core.network import Network
 from benchmark.models.core.regularisers import BatchNorm, Counted, Dropout
 from benchmark.protocols.masks import mask
@@ -47,12 +47,12 @@ def test_dropout_keeps_the_mean_and_differs_by_step_row_and_seed():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_mixed_adam_is_torchs_adam_on_the_exact_weights(dtype):
+def test_cpu_adam_is_torchs_adam_on_the_exact_weights(dtype):
     theirs, ours, exact = ROWS.clone(), ROWS.to(dtype, copy=True), ROWS.clone()
     copies = {ours: exact} if dtype == torch.bfloat16 else {}
     optimisers = (
         torch.optim.Adam([theirs], 0.01, (0.9, 0.99), weight_decay=0.1),
-        MixedAdam([ours], copies, 0.01, 0.1, (0.9, 0.99)),
+        CPUAdam([ours], copies, 0.01, 0.1, (0.9, 0.99)),
     )
     for step in range(20):
         ours.grad = torch.sin(ROWS * step).to(dtype)
