@@ -36,8 +36,12 @@ class _View:
 
     def products(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A = ΦᵀX and B = ΦᵀΦ."""
-        solve = np.linalg.pinv(codes @ codes.T, hermitian=True) @ codes
-        a = solve @ self.rows @ self.rows.T if self.gram is None else solve @ self.gram
+        inverse = np.linalg.pinv(codes @ codes.T, hermitian=True)
+        if self.gram is None:
+            basis = inverse @ (codes @ self.rows)  # Φᵀ
+            return basis @ self.rows.T, basis @ basis.T
+        solve = inverse @ codes
+        a = solve @ self.gram
         return a, a @ solve.T
 
 
@@ -67,7 +71,7 @@ class DMFMVC(Method):
             raise ValueError(f"layers={list(self.layers)} must not grow")
 
     def stack_size(self, shapes: Shapes, device: str) -> int:
-        return 10
+        return 3  # they share only the preparation, and short jobs fill many cores
 
     def fit_seeds(self, views: Views, seeds: Sequence[int]) -> list[Self]:
         """A fitted copy for each seed. They share the graphs and the first layer, which no seed changes."""
@@ -117,7 +121,7 @@ class DMFMVC(Method):
 
     def _own_step(self, view: _View, code: np.ndarray, products: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
         """One view's semi-NMF update, and its part of the numerator and the denominator of the shared one."""
-        (a_plus, a_minus), (b_plus, b_minus) = ((matrix.clip(0), (-matrix).clip(0)) for matrix in products)
+        (a_plus, a_minus), (b_plus, b_minus) = map(_parts, products)
         new = code * np.sqrt((a_plus + b_minus @ code) / (a_minus + b_plus @ code).clip(FLOOR))
         gain = a_plus + b_minus @ new + self.beta * (code @ view.graph)
         loss = a_minus + b_plus @ new + code * (self.beta * view.degree)
@@ -128,6 +132,12 @@ class DMFMVC(Method):
         a, b = products
         residual = view.energy - 2 * np.vdot(a, code) + np.vdot(b, code @ code.T)
         return float(np.sqrt(max(residual, 0)) + self.beta * np.vdot(code, code * view.degree - code @ view.graph))
+
+
+def _parts(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positive part and the negative, whose difference it is."""
+    positive = np.maximum(matrix, 0)
+    return positive, positive - matrix
 
 
 def _completed(singular: np.ndarray, widest: np.ndarray, size: int) -> np.ndarray:

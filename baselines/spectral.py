@@ -10,11 +10,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import kneighbors_graph
 
 from benchmark.models.core.laplacian import eigenmap
 from benchmark.models.core.limits import BLOCK_BYTES
-from benchmark.models.core.neighbours import nearest_in_sparse
+from benchmark.models.core.neighbours import distance_graph, linked, nearest_in_sparse
 from benchmark.models.core.scaling import side_by_side
 from benchmark.models.estimator import Count, Method, Shapes, Views
 
@@ -43,12 +42,12 @@ class Spectral(Method):
 
     def _graph(self, rows: Any) -> Any:
         n = rows.shape[0]
-        count = min(self.neighbours, n)
-        if not sparse.issparse(rows):
-            return kneighbors_graph(rows, count, include_self=True)
-        others = nearest_in_sparse(rows, count)[:, : count - 1]
-        linked = np.column_stack([np.arange(n), others]).ravel()
-        return sparse.csr_matrix((np.ones(n * count), linked, np.arange(0, n * count + 1, count)), (n, n))
+        count = min(self.neighbours, n) - 1
+        if not count:
+            return sparse.eye_array(n)
+        others = nearest_in_sparse(rows, count) if sparse.issparse(rows) else distance_graph(rows, count).indices
+        indices = np.column_stack([np.arange(n), others.reshape(n, count)])
+        return linked(indices, np.ones(indices.shape))
 
     def _other_bytes(self, views: Views) -> int:
         return 3 * BLOCK_BYTES if any(self._sparse(views)) else 0

@@ -95,7 +95,7 @@ class Method(Estimator):
 
     dtype: ClassVar[type] = np.float64
     decomposes: ClassVar[bool] = False  # its time is cubic in the smaller side of the data
-    searches_neighbours: ClassVar[bool] = False  # its time is quadratic in the rows
+    searches_neighbours: ClassVar[bool] = False  # it builds a graph of nearest neighbours
     takes_sparse: ClassVar[bool] = False  # `_fit` and `_transform` can be given sparse views
     copies: ClassVar[float] = 3  # of the scaled views that a fit holds at its peak
     shuffles: ClassVar[bool] = False  # `_fit` gets the rows in the order of core/order.py
@@ -124,10 +124,13 @@ class Method(Estimator):
         if order > limits.MOST_DECOMPOSED:
             reason = f"it would decompose a matrix of order {order:,}; the limit is {limits.MOST_DECOMPOSED:,}"
             raise limits.too_large(self.title, views, reason)
-        if self.searches_neighbours and rows > limits.MOST_SEARCHED:
-            reason = f"its exact neighbour search is limited to {limits.MOST_SEARCHED:,} rows"
+        held = self.copies * self._scaled_bytes(views) + self._other_bytes(views) + 2 * self.output_bytes(views)
+        if self.searches_neighbours and not any(self._sparse(views)):
+            held += limits.search_bytes(views)
+        elif self.searches_neighbours and rows > limits.MOST_SEARCHED:
+            reason = f"its neighbour search in sparse views is limited to {limits.MOST_SEARCHED:,} rows"
             raise limits.too_large(self.title, views, reason)
-        return int(self.copies * self._scaled_bytes(views) + self._other_bytes(views) + 2 * self.output_bytes(views))
+        return int(held)
 
     def output_bytes(self, views: Views) -> int:
         """Of the representation, in float64. Few are wider than this."""

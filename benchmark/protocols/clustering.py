@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, pairwise_distances_argmin, rand_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, rand_score
 from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 
 from benchmark.datasets.dataset import Dataset
@@ -18,6 +18,7 @@ from benchmark.models.core.limits import BLOCK_BYTES
 from benchmark.models.core.neighbours import nearest_in_sparse
 from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.protocols.metrics import Metric
+from benchmark.protocols.nearest import nearest_from_lists, nearest_in_dense
 from benchmark.protocols.representation import Representation
 
 GALLERIES = (80, 70, 50, 20)  # percent of the rows
@@ -57,15 +58,9 @@ class Outcome:
         return accuracy
 
     def _nearest(self, probe: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-        nearest = np.full(len(probe), -1)
         if self.neighbours is not None:
-            listed = self.neighbours[probe]
-            in_gallery = np.isin(listed, gallery)
-            first = listed[np.arange(len(probe)), in_gallery.argmax(1)]
-            nearest = np.where(in_gallery.any(1), first, -1)
-        if (left := nearest < 0).any():
-            nearest[left] = gallery[pairwise_distances_argmin(self.rows[probe[left]], self.rows[gallery])]
-        return nearest
+            return nearest_from_lists(self.rows, self.neighbours, probe, gallery)
+        return gallery[nearest_in_dense(self.rows[probe], self.rows[gallery])]
 
 
 def matched_accuracy(outcome: Outcome) -> float:

@@ -4,19 +4,16 @@ A run's `mvbench.id` and `mvbench.role` tags say what it stands for, and `mvbenc
 that was cut off is found and finished, and none is made twice.
 """
 
-import json
-import re
-import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
+from mlflow.entities import Param, Run, RunTag
 
-from benchmark.records.manifest import Row
 from benchmark.specs import digest
+from benchmark.tracking.bulk import Bulk
+from benchmark.tracking.content import Content, now
 
 PARENT = "parent"
 STATE = "mvbench.state"
@@ -25,33 +22,28 @@ TABLE = "table"  # the table that shows a run, or one of these two:
 PENDING, REPLACED = "pending", "replaced"
 
 
-@dataclass(frozen=True)
-class Content:
-    """What one run shows."""
-
-    name: str
-    row: Row
-    parameters: dict[str, Any]
-    metrics: dict[str, Any]  # each a number, or a series
-    tags: dict[str, str] = field(default_factory=dict)
-    failure: str = ""
-
-
 @dataclass
 class Member:
     run_id: str
     started: int
     tags: dict[str, str]
-    artifacts: str
+    artifacts: str = ""
     metrics: dict[str, float] = field(default_factory=dict)
     parameters: dict[str, str] = field(default_factory=dict)
 
 
 class Family:
     def __init__(
-        self, client: MlflowClient, experiment: str, table: str, identity: str, between_runs: Callable[[], None]
+        self,
+        client: MlflowClient,
+        bulk: Bulk | None,
+        experiment: str,
+        table: str,
+        identity: str,
+        between_runs: Callable[[], None],
     ) -> None:
         self.client = client
+        self.bulk = bulk
         self.experiment = experiment
         self.table = table
         self.identity = identity
@@ -80,9 +72,14 @@ class Family:
         self._find_children()
         self._put(PARENT, "", content)
 
-    def put_child(self, role: str, state: str, content: Content) -> None:
-        if role not in self.members or self.members[role].tags.get(STATE) != state:
-            self._put(role, state, content)
+    def put_children(self, children: dict[str, tuple[str, Content]]) -> None:
+        """By role, each with its state."""
+        new = {role: child for role, child in children.items() if role not in self.members}
+        if self.bulk and new:
+            self._add_at_once(self.bulk, new)
+        for role, (state, content) in children.items():
+            if role not in self.members or self.members[role].tags.get(STATE) != state:
+                self._put(role, state, content)
 
     def show(self, roles: list[str], tags: dict[str, str]) -> None:
         """As part of the table, with these children and no others."""
@@ -97,9 +94,16 @@ class Family:
 
     def _mark_children(self, tables: dict[str, str]) -> None:
         self._find_children()
+        stale = defaultdict(list)
         for role, member in self.members.items():
             if role != PARENT and member.tags.get(TABLE) != (table := tables.get(role, REPLACED)):
-                self._tag(member, {TABLE: table})
+                stale[table].append(member)
+        for table, members in stale.items():
+            if self.bulk:
+                self.bulk.retag([member.run_id for member in members], TABLE, table)
+            else:
+                for member in members:
+                    self._tag(member, {TABLE: table})
 
     def _tag(self, member: Member, tags: dict[str, str]) -> None:
         self.between_runs()
@@ -114,36 +118,43 @@ class Family:
     def _put(self, role: str, state: str, content: Content) -> None:
         self.between_runs()
         if role not in self.members:
-            self._create(role, content)
+            tags = self._first_tags(role, content)
+            info = self.client.create_run(self.experiment, tags=tags, run_name=content.name).info
+            self.members[role] = Member(info.run_id, info.start_time, tags, info.artifact_uri)
         member = self.members[role]
-        tags = content.tags | {STATE: state, "mlflow.runName": content.name, "choice": content.row.choice}
-        if content.failure or "failure" in member.tags:
-            tags["failure"] = content.failure
-        self.client.log_inputs(member.run_id, [_dataset(content.row)])
-        parameters = {_key(name): str(value)[:6000] for name, value in content.parameters.items()}
+        mended = {"failure": ""} if "failure" in member.tags else {}
+        entry = content.entry(mended | {STATE: state}, member.started, member.metrics)
+        self.client.log_inputs(member.run_id, [content.dataset])
         self.client.log_batch(
             member.run_id,
-            metrics=list(_points(content.metrics, member)),
-            params=[Param(name, value) for name, value in parameters.items() if name not in member.parameters],
-            tags=[RunTag(name, value[:5000]) for name, value in tags.items()],
+            metrics=entry.points,
+            params=[Param(name, value) for name, value in entry.parameters.items() if name not in member.parameters],
+            tags=[RunTag(name, value) for name, value in entry.tags.items()],
         )
-        self.client.set_terminated(member.run_id, "FAILED" if content.failure else "FINISHED")
+        self.client.set_terminated(member.run_id, entry.status)
 
-    def _create(self, role: str, content: Content) -> None:
+    def _add_at_once(self, bulk: Bulk, children: dict[str, tuple[str, Content]]) -> None:
+        self.between_runs()
+        entries = [
+            content.entry(self._first_tags(role, content) | {STATE: state}, now())
+            for role, (state, content) in children.items()
+        ]
+        for role, entry, run in zip(children, entries, bulk.add_children(self.parent.run_id, entries), strict=True):
+            self.members[role] = Member(run, entry.started, entry.tags)
+
+    def _first_tags(self, role: str, content: Content) -> dict[str, str]:
         row = content.row
         tags = {
             "dataset": row.data.name,
             "method": row.method,
             "features": "rebuilt" if row.data.rebuilt else "as given",
             "mvbench.role": role,
+            TABLE: PENDING,
         }
         if role == PARENT:
-            tags |= {"mvbench.id": f"{self.identity}-{PARENT}", "level": "summary", TABLE: PENDING}
-        else:
-            tags |= {"mvbench.id": f"{self.identity}-child", "level": role.split()[0], TABLE: PENDING}
-            tags["mlflow.parentRunId"] = self.parent.run_id
-        info = self.client.create_run(self.experiment, tags=tags, run_name=content.name).info
-        self.members[role] = Member(info.run_id, info.start_time, tags, info.artifact_uri)
+            return tags | {"mvbench.id": f"{self.identity}-{PARENT}", "level": "summary"}
+        family = {"mvbench.id": f"{self.identity}-child", "mlflow.parentRunId": self.parent.run_id}
+        return tags | family | {"level": role.split()[0]}
 
     def _find(self, kind: str) -> None:
         for run in search(self.client, self.experiment, f"tags.`mvbench.id` = '{self.identity}-{kind}'"):
@@ -162,28 +173,3 @@ def search(client: MlflowClient, experiment: str, query: str) -> Iterator[Run]:
     while page.token:
         page = client.search_runs([experiment], query, page_token=page.token)
         yield from page
-
-
-def _dataset(row: Row) -> DatasetInput:
-    """MLflow's Dataset column and its filter read this."""
-    source = json.dumps({"uri": row.data.source})
-    return DatasetInput(Dataset(row.data.name[:500], row.data.digest[:8], "local", source))
-
-
-def _points(metrics: dict[str, Any], member: Member) -> Iterator[Metric]:
-    now = int(time.time() * 1000)
-    outdated = set(member.metrics)
-    for name, value in metrics.items():
-        # MLflow drops a point that it already has, so a series that is sent again keeps its time.
-        moment = member.started if np.ndim(value) else now
-        for step, number in enumerate(np.atleast_1d(value)):
-            if np.isfinite(number):
-                outdated.discard(_key(name))
-                yield Metric(_key(name), float(number), moment, step)
-    for name in outdated:  # such as the deviation, once there is only one seed. MLflow deletes no metric
-        yield Metric(name, float("nan"), now, 0)
-
-
-def _key(text: str) -> str:
-    """MLflow refuses a whole batch over one key with another character."""
-    return re.sub(r"[^\w\- /]", "_", text)[:250]

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-from sqlalchemy import event
+from sqlalchemy import Engine, event
 
 from benchmark.atomic import atomically
 from benchmark.messages import say
@@ -15,7 +15,7 @@ ARTIFACTS = "mlflow-artifacts"
 UNSYNCED = "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
 
 
-def prepare(database: Path, artifacts: str) -> None:
+def prepare(database: Path, artifacts: str) -> Engine:
     """Make sure of a sound SQLite store. The caller holds the folder's lock."""
     if database.exists() and _damaged(database):
         aside = database.replace(database.with_name("mlflow-damaged.db"))
@@ -31,6 +31,7 @@ def prepare(database: Path, artifacts: str) -> None:
     engine = SqlAlchemyStore(sqlite_uri(database), artifacts).engine
     event.listen(engine, "connect", lambda connection, _: connection.executescript(UNSYNCED))
     engine.dispose()
+    return engine
 
 
 def _relocate(database: Path) -> None:

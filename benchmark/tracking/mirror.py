@@ -18,8 +18,10 @@ from benchmark.specs import digest, slug
 from benchmark.studies.suites import SUITES
 from benchmark.tracking import local_store
 from benchmark.tracking.addresses import sqlite_uri
+from benchmark.tracking.bulk import Bulk
+from benchmark.tracking.content import Content
 from benchmark.tracking.experiments import Experiments
-from benchmark.tracking.family import PARENT, REPLACED, STATE, TABLE, Content, Family, search
+from benchmark.tracking.family import PARENT, REPLACED, STATE, TABLE, Family, search
 
 CURVE_POINTS = 25
 SWEEPS = "sweeps"
@@ -33,13 +35,14 @@ class Mirror:
         self.address = address
         self.on_progress = between_runs
         self.writes_begun = 0
+        self.bulk: Bulk | None = None  # once the client has opened the folder's own store
         # A server holds other people's runs too, which are theirs to replace.
         self.owner = {FOLDER: digest(platform.node(), str(out.resolve()))} if address else {}
 
     @cached_property
     def client(self) -> MlflowClient:
         if not self.address:
-            local_store.prepare(self.out / "mlflow.db", str(self._artifacts("default")))
+            self.bulk = Bulk(local_store.prepare(self.out / "mlflow.db", str(self._artifacts("default"))))
         elif self.address.startswith(("postgresql", "mysql", "mssql")):
             create_engine(self.address, poolclass=NullPool).connect().close()  # MLflow would retry for 100 s
         return MlflowClient(self.address or sqlite_uri(self.out / "mlflow.db"))
@@ -82,7 +85,7 @@ class Mirror:
                 tags = run.data.tags
                 if run.info.run_id not in shown and self.owner.items() <= tags.items():
                     identity = tags["mvbench.id"].removesuffix(f"-{PARENT}")
-                    Family(self.client, experiment, REPLACED, identity, self._between_runs).hide()
+                    Family(self.client, self.bulk, experiment, REPLACED, identity, self._between_runs).hide()
 
     def row(self, suite: str, row: Row, published: bool = False) -> Family:
         """Until its table is written, a row changes no run that the earlier table shows."""
@@ -99,6 +102,7 @@ class Mirror:
         family.put_parent(
             Content(_name(row), row, row.settled_parameters, metrics, _provenance(row) | self.owner, failure)
         )
+        children = {}
         for seed in sorted([*row.scores, *row.failures]):
             scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
             failure = row.failures.get(seed, "")
@@ -109,7 +113,8 @@ class Mirror:
                 metrics=scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])},
                 failure=failure,
             )
-            family.put_child(f"seed {seed}", digest(scores, failure, _name(row), row.choice), content)
+            children[f"seed {seed}"] = digest(scores, failure, _name(row), row.choice), content
+        family.put_children(children)
         family.set(STATE, state)
         return family
 
@@ -143,6 +148,7 @@ class Mirror:
             tags=_provenance(first) | self.owner | {"winner": "none" if best is None else f"trial {best}"},
         )
         family.put_parent(parent)
+        children = {}
         for number, (role, row) in enumerate(zip(roles, manifest.rows, strict=True)):
             failure = next(iter(row.failures.values()), "")
             won = number == best
@@ -154,7 +160,8 @@ class Mirror:
                 tags={"winner": str(won).lower()},
                 failure=failure,
             )
-            family.put_child(role, digest(row.scores, failure, won), content)
+            children[role] = digest(row.scores, failure, won), content
+        family.put_children(children)
 
     def _attach(self, family: Family, files: Sequence[Path]) -> None:
         version = digest([file.read_bytes() for file in files])
@@ -177,7 +184,7 @@ class Mirror:
     def _family(self, table: str, *identity: Any) -> Family:
         experiment = self.experiments.get(table).experiment_id
         shared = [table] if self.experiments.chosen else []  # two tables may hold the same fits
-        return Family(self.client, experiment, table, digest(*identity, *shared), self._between_runs)
+        return Family(self.client, self.bulk, experiment, table, digest(*identity, *shared), self._between_runs)
 
     def _between_runs(self) -> None:
         self.writes_begun += 1

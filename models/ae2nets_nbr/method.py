@@ -10,7 +10,6 @@ and P is A with rows that sum to 1.
 """
 
 from dataclasses import dataclass
-from itertools import cycle
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +19,12 @@ from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.estimator import Count, Natural, Positive, Weight
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from benchmark.models.ae2nets.network import AE2NetsNetwork
+
+# Over the seeds whose graphs are embedded together. A CPU loses once they leave its cache, and a GPU saves launches.
+ROWS_AT_ONCE = {"cpu": 2000, "cuda": 2_000_000}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,9 +51,6 @@ class AE2NetsNbr(AE2NetsModel):
     detail: Weight = 0.6
 
     def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
-        import torch
-
-        from benchmark.models.ae2nets_nbr import graph_embedding
         from benchmark.models.core import affinity
 
         # Ties among neighbours go by position, so a subclass that trains in the file's order is shuffled here.
@@ -57,17 +58,32 @@ class AE2NetsNbr(AE2NetsModel):
         back: Any = slice(None) if self.shuffles else unshuffled(network.n_rows)
         network.hold([view[..., order, :] for view in views], self.device_)  # less than float32 would tie them
         shown = zip(*network.views, strict=True) if views[0].ndim == 3 else [network.views]
-        graphs = cycle([affinity.graph_of_views(each, self.neighbours) for each in shown])
-        parts = zip(copies, network.latent[:, order], network.generators, graphs, strict=False)
-        for fitted, latent, generator, from_views in parts:
-            if not latent.isfinite().all():
+        graphs = [affinity.graph_of_views(each, self.neighbours) for each in shown]
+        graphs *= len(copies) // len(graphs)
+        sound = []
+        for index, (fitted, latent) in enumerate(zip(copies, network.latent, strict=True)):
+            if latent.isfinite().all():
+                sound.append(index)
+            else:
                 fitted.embedding_ = latent.numpy(force=True)
-                continue
-            unit = torch.nn.functional.normalize(latent - latent.mean(0))
-            graph = affinity.trusted(from_views + affinity.neighbour_graphs([unit], self.neighbours)[0])
-            pulled = graph_embedding.contrast(
-                graph, unit, generator, self.temperature, self.anchor, self.contrast_steps
-            )
-            diffused = graph_embedding.diffusion_map(graph, generator, unit.device)
-            joined = torch.cat([pulled, self.diffusion * diffused, self.detail * unit], 1)
-            fitted.embedding_ = joined.numpy(force=True)[back]
+        size = max(1, ROWS_AT_ONCE[self.device_] // network.n_rows)
+        for start in range(0, len(sound), size):
+            stack = sound[start : start + size]
+            generators = [network.generators[index] for index in stack]
+            joined = self._extended(network.latent[stack][:, order], [graphs[index] for index in stack], generators)
+            for index, embedding in zip(stack, joined.numpy(force=True), strict=True):
+                copies[index].embedding_ = embedding[back]
+
+    def _extended(self, latent: "Tensor", of_views: list[Any], generators: list[Any]) -> "Tensor":
+        """The representation, from H and the views' graphs of some seeds."""
+        import torch
+
+        from benchmark.models.ae2nets_nbr.graph_embedding import contrast, diffusion_map
+        from benchmark.models.core.affinity import neighbour_graphs, trusted
+
+        unit = torch.nn.functional.normalize(latent - latent.mean(1, keepdim=True), dim=2)
+        pairs = zip(of_views, unit, strict=True)
+        graphs = [trusted(graph + neighbour_graphs([rows], self.neighbours)[0]) for graph, rows in pairs]
+        pulled = contrast(graphs, unit, generators, self.temperature, self.anchor, self.contrast_steps)
+        diffused = diffusion_map(graphs, generators, unit.device)
+        return torch.cat([pulled, self.diffusion * diffused, self.detail * unit], 2)

@@ -1,4 +1,4 @@
-"""Nearest-neighbour graphs, found exactly and in blocks, and stored sparse."""
+"""Nearest-neighbour graphs, stored sparse. They are exact, but among very many dense rows."""
 
 from collections.abc import Iterator
 
@@ -7,14 +7,25 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import kneighbors_graph
 
-from benchmark.models.core.limits import BLOCK_BYTES
+from benchmark.models.core import limits
+from benchmark.models.core.approximate import approximate_neighbours
 
 COMMON = 0.04  # a column with a larger share of non-zero entries is multiplied faster as a dense one
 
 
 def distance_graph(rows: np.ndarray, neighbours: int) -> sparse.csr_array:
     """For each row, the distances to its nearest others, nearest first. A duplicate is a stored zero."""
-    return sparse.csr_array(kneighbors_graph(rows, min(neighbours, len(rows) - 1), mode="distance"))
+    count = min(neighbours, len(rows) - 1)
+    if len(rows) <= limits.MOST_EXACT:
+        return sparse.csr_array(kneighbors_graph(rows, count, mode="distance"))
+    squares, indices = approximate_neighbours(rows, count)
+    return linked(indices, np.sqrt(squares))
+
+
+def linked(indices: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+    """The graph that links each row to as many others. Both arrays are (rows, links)."""
+    rows, links = indices.shape
+    return sparse.csr_array((weights.ravel(), indices.ravel(), np.arange(rows + 1) * links), (rows, rows))
 
 
 def heat_graph(rows: np.ndarray, neighbours: int) -> sparse.csr_array:
@@ -44,12 +55,12 @@ def _products(rows: sparse.csr_array) -> Iterator[tuple[int, np.ndarray]]:
     """Each block of rows times all of them. In text, a few common words make most of that work."""
     n = rows.shape[0]
     counts = np.bincount(rows.indices, minlength=rows.shape[1])
-    most_dense = min(np.count_nonzero(counts > COMMON * n), 2 * BLOCK_BYTES // (8 * n))
+    most_dense = min(np.count_nonzero(counts > COMMON * n), 2 * limits.BLOCK_BYTES // (8 * n))
     common, rare = np.split(np.argsort(-counts), [most_dense])
     head = rows[:, common].toarray()
     tail = rows[:, rare]
     turned = sparse.csr_array(tail.T)
-    size = max(1, BLOCK_BYTES // (32 * n))
+    size = max(1, limits.BLOCK_BYTES // (32 * n))
     for start in range(0, n, size):
         block = slice(start, start + size)
         products = (tail[block] @ turned).toarray()

@@ -31,13 +31,13 @@ def test_the_contrast_descends_the_gradient_of_its_stated_loss():
         adam.zero_grad()
         (-(links * logits.log_softmax(1)).sum() + 0.3 * (unit - start).square().sum()).backward()
         adam.step()
-    found = graph_embedding.contrast(graph, start, torch.Generator(), 0.5, 0.3, 3)
+    found = graph_embedding.contrast([graph], start[None], [torch.Generator()], 0.5, 0.3, 3)[0]
     torch.testing.assert_close(found, torch.nn.functional.normalize(free).detach(), atol=1e-4, rtol=0)
 
 
 def test_the_diffusion_map_separates_every_piece_of_a_graph():
     graph = sparse.csr_array(sparse.block_diag([np.ones((8, 8)) - np.eye(8)] * 25))
-    mapped = graph_embedding.diffusion_map(graph, torch.Generator().manual_seed(0), torch.device("cpu"))
+    mapped = graph_embedding.diffusion_map([graph], [torch.Generator().manual_seed(0)], torch.device("cpu"))[0]
     np.testing.assert_array_equal(torch.cdist(mapped, mapped) < 0.1, (graph + sparse.eye_array(200)).toarray() > 0)
 
 

@@ -11,6 +11,7 @@ from benchmark.models.core.network import Network
 SPECS = [
     "ae2nets[pretrain_steps=4,steps=8,epochs=1,batch_size=25]",
     "ae2nets[recipe=released,pretrain_epochs=2,epochs=2,latent_steps=2,latent_rate=0.01,batch_size=25]",
+    "ae2nets-nbr[pretrain_steps=4,steps=8,epochs=1,contrast_steps=3,diffusion=0]",
     "dcca[epochs=3,batch_size=25,n_components=3,hidden=[16]]",
     "dccae[epochs=3,batch_size=25,n_components=3,hidden=[16]]",
     "odae[steps=8,batch_size=25]",
@@ -47,7 +48,7 @@ def test_cuda_agrees_with_the_cpu(spec):
         assert_same(*pair)
 
 
-@pytest.mark.parametrize("spec", [*SPECS, "ae2nets-nbr[pretrain_steps=4,steps=8,epochs=1,contrast_steps=3]"])
+@pytest.mark.parametrize("spec", SPECS)
 def test_a_seed_that_turns_nan_fails_alone(spec, monkeypatch):
     sound, hold = fit(spec, range(3)), Network.hold
 
