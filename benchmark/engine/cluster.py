@@ -5,17 +5,17 @@ import math
 import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from benchmark.engine.executors import Executor, checked_device
+from benchmark.engine.executors import Executor
 from benchmark.engine.slot import Call, Slot
 from benchmark.messages import UsageError, cause, say
-from benchmark.models.core.hardware import device_or_refusal
+from benchmark.models.core.hardware import count_gpus
 
 SCHEDULER_PATIENCE = 120  # seconds; it is silent while it takes in a large dataset
 _thread = threading.local()
@@ -53,11 +53,8 @@ class Cluster:
         self.threads = -1
 
     @cached_property
-    def device(self) -> str:
-        job = self.submit(Call(device_or_refusal, (self.asked,), "cuda"))
-        while not wait([job], 1).done or job.cancelled():
-            self.has_room("cpu")
-        return checked_device(job.result())
+    def gpus(self) -> Future:
+        return self.submit(Call(count_gpus, (self.asked,), "cuda"))
 
     def has_room(self, device: str) -> bool:
         with self._connected():

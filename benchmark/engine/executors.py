@@ -1,22 +1,24 @@
 """What the scheduler needs of the place where jobs run, and the processes on this machine as one such place."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import os
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Protocol
 
 from benchmark import machine
 from benchmark.engine.slot import Call, Slot
 from benchmark.messages import UsageError, unknown
-from benchmark.models.core.hardware import DEVICES, device_or_refusal
+from benchmark.models.core.hardware import DEVICES, built_for_gpus, count_gpus
 
-GPU_WORKERS = 3  # while one prepares or finishes a stack on the CPU, another keeps the GPU busy
+GPU_WORKERS = 3  # for each GPU. While one prepares or finishes a stack on the CPU, another keeps the GPU busy
 WORKER_BYTES = 10**9  # what one may hold while it waits
 
 
 class Executor(Protocol):
     @property
-    def device(self) -> str:
-        """What `--device` means on the workers."""
+    def gpus(self) -> Future:
+        """For `device_of`. A worker is asked when this is first read, and jobs for the CPU need not wait for it."""
 
     @property
     def memory(self) -> float:
@@ -48,7 +50,9 @@ def open_executor(device: str, workers: int | None, scheduler: str | None) -> Ex
         executor = Cluster(device, scheduler, executor)
     try:
         if device == "cuda":  # `auto` waits until a network has to train, since finding out loads torch
-            executor.device  # noqa: B018
+            while not wait([executor.gpus], 1).done or executor.gpus.cancelled():
+                executor.has_room("cpu")
+            device_of(executor.gpus)
     except BaseException:
         executor.close()
         raise
@@ -56,8 +60,8 @@ def open_executor(device: str, workers: int | None, scheduler: str | None) -> Ex
 
 
 class _ThreadedSlot:
-    def __init__(self) -> None:
-        self.slot = Slot()
+    def __init__(self, gpu: str | None = None) -> None:
+        self.slot = Slot(gpu)
         self.thread = ThreadPoolExecutor(1)
         self.job: Future | None = None
 
@@ -81,19 +85,36 @@ class Local:
     def __init__(self, device: str, workers: int | None) -> None:
         self.asked = device
         self.memory = float(machine.free_memory())
-        workers = workers or max(1, min(machine.cores(), machine.memory_limit() // WORKER_BYTES))
-        sizes = {"cpu": workers, "cuda": min(workers, GPU_WORKERS)}
+        self.workers = workers or max(1, min(machine.cores(), machine.memory_limit() // WORKER_BYTES))
+        sizes = {"cpu": self.workers, "cuda": min(self.workers, GPU_WORKERS)}
         self.slots = {device: [_ThreadedSlot() for _ in range(size)] for device, size in sizes.items()}
+        self.spare: list[_ThreadedSlot] = []  # started for a GPU, and not needed
 
     @cached_property
-    def device(self) -> str:
-        """A worker finds out, so that this process loads no torch and holds no part of the GPU."""
-        if self.asked == "cpu":
-            return "cpu"
-        device = checked_device(self.submit(Call(device_or_refusal, (self.asked,), "cuda")).result())
-        if device == "cpu":
-            self.slots["cuda"][0].slot.close()
-        return device
+    def gpus(self) -> Future:
+        """A worker finds out, so that this process loads no torch and holds no part of a GPU."""
+        first, *others = self.slots["cuda"]
+        if self.asked == "cpu" or (self.asked == "auto" and not built_for_gpus()):
+            none: Future = Future()
+            none.set_result(0)
+            return none
+        for other in others:  # on a cluster's disks, imports take longer than most fits
+            other.thread.submit(other.slot.run, Call(_load_libraries, (), "cuda"))
+        return first.thread.submit(self._take_gpus)
+
+    def _take_gpus(self) -> int | ValueError:
+        started = self.slots["cuda"]
+        answer = started[0].slot.run(Call(count_gpus, (self.asked,), "cuda"))
+        count = 0 if isinstance(answer, ValueError) else answer
+        # The workers that have started see every GPU, and use the first. Each later one sees only its own.
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        names = visible.split(",") if visible else list(map(str, range(count)))
+        slots = [slot for first in started for slot in (first, *map(_ThreadedSlot, names[1:count]))]
+        self.slots["cuda"] = slots[: self.workers] if count else []
+        for unused in set(started) - set(self.slots["cuda"]):
+            unused.slot.abort()
+            self.spare.append(unused)
+        return answer
 
     def has_room(self, device: str) -> bool:
         return any(slot.idle for slot in self.slots[device])
@@ -108,12 +129,17 @@ class Local:
         return value
 
     def close(self) -> None:
-        for slots in self.slots.values():
-            for slot in slots:
-                slot.close()
+        for slot in [*self.slots["cuda"], *self.slots["cpu"], *self.spare]:
+            slot.close()
 
 
-def checked_device(answer: str | ValueError) -> str:
-    if isinstance(answer, ValueError):
+def _load_libraries() -> None:
+    import_module("benchmark.engine.jobs")
+    import_module("benchmark.models.core.training")
+
+
+def device_of(gpus: Future) -> str:
+    """What `--device` means on the workers."""
+    if isinstance(answer := gpus.result(), ValueError):
         raise UsageError(f"--{answer}.")
-    return answer
+    return "cuda" if answer else "cpu"

@@ -10,7 +10,7 @@ from textwrap import shorten
 from typing import Any
 
 from benchmark import specs
-from benchmark.engine.executors import Executor
+from benchmark.engine.executors import Executor, device_of
 from benchmark.engine.forecast import Forecast, Training
 from benchmark.engine.inspector import Inspector
 from benchmark.engine.jobs import Failure, Unscored, fit_job, prepare, score_job
@@ -59,6 +59,7 @@ class Scheduler:
         self.vetting = Vetting(store, inspector, executor.memory)
         self.timeout = timeout  # for each seed's fit
         self.queues: dict[str, deque[Job]] = {"cpu": deque(), "cuda": deque()}
+        self.unplaced: list[tuple[Results, list[int]]] = []  # fits that wait to learn whether there is a GPU
         self.running: dict[Future, Job] = {}
         self.refitted: set[str] = set()  # the keys whose earlier fits --refit has replaced
         self.loners: set[str] = set()  # users' classes whose fits would share a file
@@ -113,15 +114,25 @@ class Scheduler:
         self.reused_fits += len(results.fitted_seeds) - len(missing)
         if not results.open_seeds:
             return
-        verdict = self.vetting.of(cell)
+        self.vetting.of(cell)  # while no job runs
         self._queue_scoring(results, [seed for seed in results.open_seeds if results.fit(seed)])
-        if missing:
-            device = self.executor.device if "device" in cell.blueprint.traits.defaults else "cpu"
-            for seeds in _blocks(missing, verdict.stack_sizes[device]):
-                training = Training(results, len(seeds), verdict.work)
-                self.queues[device].append(
-                    Job(results, seeds, False, verdict.footprint.fitting, device, training=training)
-                )
+        if missing and "device" in cell.blueprint.traits.defaults:
+            self.unplaced.append((results, missing))
+            self._place()
+        elif missing:
+            self._queue_fits(results, missing, "cpu")
+
+    def _place(self) -> None:
+        if self.unplaced and self.executor.gpus.done() and not self.executor.gpus.cancelled():
+            for results, seeds in self.unplaced:
+                self._queue_fits(results, seeds, device_of(self.executor.gpus))
+            self.unplaced.clear()
+
+    def _queue_fits(self, results: Results, missing: list[int], device: str) -> None:
+        verdict = self.vetting.of(results.cell)
+        for seeds in _blocks(missing, verdict.stack_sizes[device]):
+            training = Training(results, len(seeds), verdict.work)
+            self.queues[device].append(Job(results, seeds, False, verdict.footprint.fitting, device, training=training))
 
     def _is_to_be_replaced(self, results: Results) -> bool:
         return results.cell.spec.refit and results.fit_key not in self.refitted
@@ -135,9 +146,11 @@ class Scheduler:
     def _drain(self, progress: Progress, announce: Callable[[Results], None]) -> None:
         try:
             self._dispatch()
-            while self.running:
-                self._show(progress)
-                done = wait(self.running, 1, FIRST_COMPLETED).done
+            while self.running or self.unplaced:
+                if self.running:
+                    self._show(progress)
+                awaited = [*self.running, self.executor.gpus] if self.unplaced else self.running
+                done = wait(awaited, 1, FIRST_COMPLETED).done & self.running.keys()
                 self._dispatch()  # the workers go on while their results are written
                 while done:
                     future = done.pop()
@@ -166,6 +179,7 @@ class Scheduler:
         )
 
     def _dispatch(self) -> None:
+        self._place()
         for device, queue in self.queues.items():
             while self.executor.has_room(device) and (job := self._next_in(queue)):
                 queue.remove(job)

@@ -39,7 +39,8 @@ class Call:
 class Slot:
     """A death costs only that job, and the next job starts a new process."""
 
-    def __init__(self) -> None:
+    def __init__(self, gpu: str | None = None) -> None:
+        self.gpu = gpu  # the only one that its processes see
         self.workers: dict[tuple[Tenant | None, str], Worker] = {}  # by tenant and device
         self.changing = threading.Lock()
         self.aborted = False
@@ -74,18 +75,20 @@ class Slot:
                     self.workers.pop((other, device)).close()
             if key in self.workers:
                 return self.workers[key]
-            worker = self.workers[key] = Worker(_environment(call))
+            worker = self.workers[key] = Worker(_environment(call, self.gpu))
         if tenant:
             worker.call(_move_in, (tenant.folder,), None)
         return worker
 
 
-def _environment(call: Call) -> dict[str, str]:
+def _environment(call: Call, gpu: str | None) -> dict[str, str]:
     tenant = call.tenant
     environment = {} if tenant and tenant.all_cores else dict(ONE_THREAD)
     # Lightning and Adam would open a CUDA context, and take its memory, even for a fit on the CPU.
     if not (tenant.sees_gpu if tenant else call.device == "cuda"):
         environment["CUDA_VISIBLE_DEVICES"] = ""
+    elif gpu:
+        environment["CUDA_VISIBLE_DEVICES"] = gpu
     return environment
 
 

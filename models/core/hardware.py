@@ -2,7 +2,10 @@
 
 import warnings
 from functools import cache
-from typing import Literal, get_args
+from importlib.util import find_spec
+from pathlib import Path
+from runpy import run_path
+from typing import Any, Literal, get_args
 
 Device = Literal["auto", "cpu", "cuda"]
 DEVICES = get_args(Device)
@@ -18,10 +21,19 @@ def pick_device(device: str) -> str:
     return "cpu" if obstacle else "cuda"
 
 
-def device_or_refusal(device: str) -> str | ValueError:
-    """For a worker, whose exceptions do not travel."""
+def built_for_gpus() -> bool:
+    """Whether this build of torch could use one. It is read without loading torch, which takes seconds."""
+    package: Any = find_spec("torch")
+    version = run_path(str(Path(package.origin).with_name("version.py")))
+    return bool(version["cuda"] or version["hip"])
+
+
+def count_gpus(device: str) -> int | ValueError:
+    """Those that this choice of device would use. It is for a worker, whose exceptions do not travel."""
+    import torch
+
     try:
-        return pick_device(device)
+        return torch.cuda.device_count() if pick_device(device) == "cuda" else 0
     except ValueError as error:
         return error
 

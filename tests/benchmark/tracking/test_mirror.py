@@ -306,3 +306,24 @@ def rate_limited(port):
         threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
         yield proxy.server_port
         proxy.shutdown()
+
+
+def test_the_folders_own_store_holds_what_mlflows_client_would_write(grown, client_of):
+    def shown(address):
+        client = client_of(address)
+        _, children = runs_of(client)
+        assert all(run.info.run_id in run.info.artifact_uri and run.info.end_time for run in children)
+        return {
+            run.info.run_name: (
+                run.data.tags | {"mlflow.parentRunId": ""},
+                run.data.params,
+                run.data.metrics,
+                run.inputs.to_dictionary(),
+                [(point.step, point.value) for point in client.get_metric_history(run.info.run_id, "objective")],
+            )
+            for run in children
+        }
+
+    other = sqlite_uri(grown.out / "other.db")
+    grown.run("report", MLFLOW_TRACKING_URI=other)
+    assert shown(sqlite_uri(grown.out / "mlflow.db")) == shown(other)
