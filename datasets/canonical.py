@@ -15,12 +15,20 @@ def canonical(matrix: Any) -> View:
     """CSR if mostly zero, else C-ordered; float32 if that loses nothing, else float64."""
     nonzero = matrix.count_nonzero() if sparse.issparse(matrix) else np.count_nonzero(matrix)
     if nonzero >= SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
-        return _narrowed(matrix.toarray() if sparse.issparse(matrix) else matrix)
+        return _narrowed(dense(matrix))
     rows = sparse.csr_array(matrix if sparse.issparse(matrix) else _narrowed(matrix), copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     index = np.int32 if max(rows.nnz, *rows.shape) < 2**31 else np.int64
     return sparse.csr_array((_narrowed(rows.data), rows.indices.astype(index), rows.indptr.astype(index)), rows.shape)
+
+
+def dense(matrix: Any) -> Any:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def stacked_rows(matrices: list[Any]) -> Any:
+    return sparse.vstack(matrices, "csr") if any(map(sparse.issparse, matrices)) else np.vstack(matrices)
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:

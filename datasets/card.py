@@ -28,7 +28,8 @@ class Pin:
 class Source:
     """One form in which a dataset may be on a machine."""
 
-    kind: Literal["bundled", "published", "images", "pixels", "corel5k", "voc07", "toy"]  # names its reader
+    # It names the reader.
+    kind: Literal["bundled", "published", "images", "pixels", "corel5k", "voc07", "wikipedia", "toy"]
     bundled: str = ""  # a file in bundled/
     files: tuple[Pin, ...] = ()
     supplied: tuple[str, ...] = ()  # glob patterns for a file, folder or archive that the user brings

@@ -1,9 +1,9 @@
 """What every reader returns."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +27,8 @@ class Dataset:
     labels: np.ndarray | None = None
     class_names: tuple[str, ...] = ()
     train: np.ndarray | None = None  # (samples,) bool, where the dataset has a fixed split
+    # The same for data with one class a sample, which is used whole unless a protocol asks for `in_parts`.
+    saved_split: np.ndarray | None = None
     has_card: bool = False  # false for the user's own data, whatever its file is called
     rebuilt: bool = False  # features computed here from the images, not the published ones
     images: str = ""  # if so, a hash of the images and of the card's recipe
@@ -42,6 +44,13 @@ class Dataset:
     @property
     def shapes(self) -> list[tuple[int, int]]:
         return [view.shape for view in self.views]
+
+    def in_parts(self) -> Self:
+        """With the split that it was saved in, and its labels as a column for each class."""
+        if self.saved_split is None or self.labels is None:
+            return self
+        marks = np.where(self.labels[:, None] == np.arange(len(self.class_names)), 1, -1).astype(np.int8)
+        return replace(self, labels=marks, train=self.saved_split, saved_split=None)
 
     @cached_property
     def observed(self) -> np.ndarray:

@@ -12,7 +12,8 @@ from benchmark.datasets.features.rebuild import from_images, from_pixels
 from benchmark.datasets.readers.containers import read_npz
 from benchmark.datasets.readers.own import read_path
 from benchmark.datasets.readers.request import Request
-from benchmark.datasets.readers.tagged import read_corel5k, read_voc
+from benchmark.datasets.readers.tagged import read_corel5k, read_wikipedia
+from benchmark.datasets.readers.voc import read_voc
 from benchmark.datasets.storage import cache_folder, data_folder, find, locate
 from benchmark.datasets.toy import toy
 from benchmark.datasets.validation import validated
@@ -44,9 +45,22 @@ def catalog(data_dir: Path | None = None) -> list[Entry]:
         rebuilt = source is not None and source.rebuilt
         origin = _origin(source, paths) if source else ""
         how = _how_to_get(card) if rebuilt or not source else ""
-        facts = (card.name, card.title, card.samples, card.classes, card.usual or card.views)
         others = tuple(view for view in card.views if card.usual and view not in card.usual)
-        entries.append(Entry(*facts, source is not None, origin, rebuilt, how, card.credit, card.terms, others))
+        entry = Entry(
+            name=card.name,
+            title=card.title,
+            samples=card.samples,
+            classes=card.classes,
+            views=card.usual or card.views,
+            available=source is not None,
+            source=origin,
+            rebuilt=rebuilt,
+            how_to_get=how,
+            credit=card.credit,
+            terms=card.terms,
+            other_views=others,
+        )
+        entries.append(entry)
     return entries
 
 
@@ -138,6 +152,8 @@ def _read(card: Card, source: Source, paths: list[Path], data_dir: Path | None) 
             return read_voc(card, paths, data_dir)
         case "corel5k":
             return read_corel5k(card, paths)
+        case "wikipedia":
+            return read_wikipedia(card, source, paths)
         case "bundled":
             arrays = read_npz(path, [])
             dataset = validated(card.name, path.name, {view: arrays[view] for view in card.views}, arrays["labels"])

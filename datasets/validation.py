@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmark.datasets.canonical import canonical, class_indices
+from benchmark.datasets.canonical import canonical, class_indices, dense
 from benchmark.datasets.dataset import Dataset, View
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.memory import check_memory
@@ -58,7 +58,7 @@ def check_lengths(views: Mapping[str, Any], labels: np.ndarray | None) -> None:
 
 def label_vector(name: str, labels: Any) -> np.ndarray:
     """One label a sample, from a row, a column, a one-hot matrix, or a copy for each view."""
-    labels = np.squeeze(labels.toarray() if sparse.issparse(labels) else labels)
+    labels = np.squeeze(dense(labels))
     if labels.ndim < 2:
         return np.atleast_1d(labels)
     table = labels if labels.shape[0] >= labels.shape[1] else labels.T
@@ -68,7 +68,10 @@ def label_vector(name: str, labels: Any) -> np.ndarray:
         wrong = np.flatnonzero((table == 1).sum(1) != 1)
         if not wrong.size:
             return np.asarray(table.argmax(1))
-        raise DataError(f"{name} marks no class, or several, in rows {some(list(wrong + 1))}. Give each sample one.")
+        raise DataError(
+            f"{name} marks no class, or several, in rows {some(list(wrong + 1))}. Give each sample one. For the AP "
+            "table, which takes several, save a training and a test part in one .mat, .npz or HDF5 file."
+        )
     raise DataError(
         f"{name} is {shape_text(labels)} and its columns disagree: it is neither one-hot nor the same labels "
         "for each view. Save one label a sample."

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.baselines.classifiers.descriptors import kind
-from benchmark.datasets.readers.tagged import RANDOM_FOLDER, SPLITS, VECTORS
+from benchmark.datasets.readers.voc import IMAGE_SETS, RANDOM_FOLDER, VECTORS
 
 # For each kind of view, its files' suffix and its share of non-zero entries in Corel5k.
 FORMATS = {"words": (".hvecs", 0.4), "colour": (".hvecs32", 0.07), "vector": (".fvec", 1.0), "tags": (".txt", 0.007)}
@@ -45,7 +45,7 @@ def main(image_sets: Path, out: Path) -> None:
     folder.mkdir(parents=True)
     labels_folder.mkdir(parents=True)
     labels = {}
-    for split, voc_split in SPLITS.items():
+    for split, voc_split in IMAGE_SETS.items():
         lists = [image_sets / f"{name}_{voc_split}.txt" for name in card["class_names"]]
         labels[split] = np.array([np.loadtxt(path, usecols=1) > 0 for path in lists]).T
         for path in lists:
@@ -55,7 +55,7 @@ def main(image_sets: Path, out: Path) -> None:
     for name, width in zip(card["views"], card["widths"], strict=True):
         suffix, density = FORMATS[kind(name)]
         parts = np.split(random_view(factors, width, density, rng), [len(labels["train"])])
-        for split, rows in zip(SPLITS, parts, strict=True):
+        for split, rows in zip(IMAGE_SETS, parts, strict=True):
             write(folder / f"pascal07_{split}_{name}{suffix}", rows)
 
 

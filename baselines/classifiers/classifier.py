@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from benchmark.baselines.classifiers.descriptors import is_histogram, kind
+from benchmark.baselines.classifiers.descriptors import is_histogram, tag_view
 from benchmark.models.core.limits import held_bytes
 from benchmark.models.core.order import shuffled, unshuffled
 from benchmark.models.core.scaling import View
@@ -49,7 +49,7 @@ class Classifier(Estimator):
             raise ValueError(f"y must have {views[0].shape[0]} rows and a column a class, in +1, -1 and 0")
         self.widths_ = [view.shape[1] for view in views]
         self.names_ = list(self.view_names or (f"view {index}" for index in range(len(views))))
-        self.tags_ = next((index for index, name in enumerate(self.names_) if kind(name) == "tags"), len(views) - 1)
+        self.tags_ = tag_view(self.names_)
         self.visual_ = [index for index in range(len(views)) if index != self.tags_]
         self._check_values(views)
         self.details_ = self._fit(views, y.astype(np.int8))

@@ -1,5 +1,6 @@
 """What a view's name says about its values, and how each kind of view is prepared for a kernel."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,8 +10,11 @@ from benchmark.models.core.scaling import View, as_dense
 
 # words: a histogram of quantised local descriptors. colour: a histogram of pixels. vector: GIST, or anything unknown.
 Kind = Literal["tags", "words", "colour", "vector"]
+TEXTS = ("tag", "text", "texts", "txt")
 KINDS: dict[str, Kind] = {
     "tags": "tags",
+    "annot": "tags",
+    "sift": "words",
     "densesift": "words",
     "harrissift": "words",
     "densehue": "words",
@@ -24,6 +28,12 @@ KINDS: dict[str, Kind] = {
 def kind(name: str) -> Kind:
     """The suffix V3H1 marks the same descriptor over three horizontal bands."""
     return KINDS.get(name.lower().removesuffix("v3h1"), "vector")
+
+
+def tag_view(names: Sequence[str]) -> int:
+    """The one that is named as tags or text, or else the last."""
+    named = [index for index, name in enumerate(names) if kind(name) == "tags" or name.lower() in TEXTS]
+    return named[0] if named else len(names) - 1
 
 
 def dense(view: View) -> np.ndarray:

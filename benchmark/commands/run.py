@@ -107,10 +107,10 @@ def _read(study: str | Path | None, options: Options) -> Study:
 def _tuned(exhibits: list[list[Cell]], budget: Budget, session: Session) -> list[list[Cell]]:
     """The cells, each with its sweep's winner. One with nothing to search, or with no winner, is left untuned."""
 
-    def key(cell: Cell) -> tuple[str, str]:
-        return (cell.spec.base or cell.spec).text, cell.dataset.name
+    def key(cell: Cell) -> tuple[Any, ...]:
+        return (cell.spec.base or cell.spec).text, cell.dataset.name, cell.protocol
 
-    sweeps: dict[tuple[str, str], Sweep] = {}  # two tables with one protocol share the sweep
+    sweeps: dict[tuple[Any, ...], Sweep] = {}  # two tables with one protocol share the sweep
     for cell in (cell for cells in exhibits for cell in cells):
         if cell.suite.criterion and key(cell) not in sweeps:
             complete = at_rate(cell.dataset, 0)

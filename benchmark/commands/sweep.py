@@ -13,7 +13,7 @@ from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
 from benchmark.messages import UsageError
 from benchmark.studies.selection import Given, Loader, as_typed
 from benchmark.studies.study import Named
-from benchmark.studies.suites import suite_for
+from benchmark.studies.suites import SUITES, suite_for
 
 
 def sweep(
@@ -41,6 +41,8 @@ def sweep(
     """
     budget = Budget(trials, seeds, sampler, seed, criterion)
     data = Loader(data_dir, download, need_labels=False).get(dataset)
+    if criterion == SUITES["voc"].criterion:
+        data = data.in_parts()
     suite = suite_for(data)
     if not suite.criterion:
         raise UsageError(f"{suite.title} is not tuned.")

@@ -38,12 +38,17 @@ class Scored:
 
 class Protocol:
     metrics: ClassVar[Sequence[Metric]]
+    taken: ClassVar[str]  # the data that it takes, in a refusal's words
     scoring_is_seeded: ClassVar[bool] = False
     scores_clusters: ClassVar[bool] = False  # so a method need give no representation
     hides_views: ClassVar[bool] = False  # it follows a dataset's missing rate
     needs_labels: ClassVar[bool] = True
     judged_on: ClassVar[str] = ""  # for a caption, after the name of a sweep's criterion
     without_labels: ClassVar[str] = ""  # a protocol that can judge a sweep of the same fits without labels
+
+    def shown(self, dataset: Dataset) -> Dataset:
+        """A dataset in the form that `takes` and all else here get."""
+        return dataset
 
     def takes(self, dataset: Dataset) -> bool:
         raise NotImplementedError

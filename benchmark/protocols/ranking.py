@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from benchmark.baselines.classifiers.average_precision import average_precision
 from benchmark.baselines.classifiers.classifier import Classifier, validation_rows
+from benchmark.baselines.classifiers.descriptors import tag_view
 from benchmark.datasets.dataset import Dataset
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit, kept
@@ -44,7 +46,17 @@ MEAN_AP = Metric("map", "Mean", mean_ap, percent=False, parts="ap/", label="mean
 
 class Ranking(Protocol):
     metrics = (MEAN_AP,)
+    taken = "data with a training and a test part"
     judged_on = " on validation rows"
+
+    def shown(self, dataset: Dataset) -> Dataset:
+        parted = dataset.in_parts()
+        if parted.train is None or dataset.has_card:
+            return parted
+        tags = dataset.view_names[tag_view(dataset.view_names)]
+        note = f"the AP table tests on the last {(~parted.train).sum()} rows, and takes {tags} for the tags"
+        note += " (the view called tags or text, or else the last of views=a+b)"
+        return replace(parted, notes=(*parted.notes, note))
 
     def takes(self, dataset: Dataset) -> bool:
         return dataset.train is not None
@@ -57,8 +69,17 @@ class Ranking(Protocol):
         return dataset.views_digest, np.asarray(dataset.labels)[dataset.train].tolist(), dataset.view_names
 
     def check(self, blueprint: Blueprint, dataset: Dataset) -> None:
-        rows = np.count_nonzero(np.asarray(dataset.train))
-        self._classifier(blueprint, dataset, 0).check([(int(rows), width) for _, width in dataset.shapes])
+        if not dataset.observed.all():
+            raise ValueError("the AP table needs every view of every row: read the data with unmatched=drop")
+        if not (_test_labels(dataset) > 0).any():
+            raise ValueError("no test row has a class")
+        train = np.asarray(dataset.train)
+        if dataset.ids and (both := set(compress(dataset.ids, train)) & set(compress(dataset.ids, ~train))):
+            raise ValueError(
+                f"{min(both)} is the id of a training row and of a test row. If each part numbers its own rows, read "
+                "the data with ids=none"
+            )
+        self._classifier(blueprint, dataset, 0).check([(int(train.sum()), width) for _, width in dataset.shapes])
 
     def memory(self, blueprint: Blueprint, dataset: Dataset) -> Memory:
         seen = [view[np.asarray(dataset.train)] for view in dataset.views]

@@ -18,6 +18,7 @@ from benchmark.protocols.protocol import Memory, Protocol
 class Representation(Protocol):
     """A subclass writes `metrics` and `outcomes`. By default it takes data with one class a sample, or none."""
 
+    taken = "data with one class a sample"
     hides_views = True
 
     def takes(self, dataset: Dataset) -> bool:
@@ -52,9 +53,9 @@ class Representation(Protocol):
 
     def stack_size(self, blueprint: Blueprint, dataset: Dataset, device: str) -> int:
         estimator = blueprint.for_seed(0)
-        return (
-            1 if dataset.missing and not estimator.stacks_masks else int(estimator.stack_size(dataset.shapes, device))
-        )
+        if dataset.missing and not estimator.stacks_masks:
+            return 1
+        return int(estimator.stack_size(dataset.shapes, device))
 
     def work(self, blueprint: Blueprint, dataset: Dataset) -> float:
         complete = (1 - dataset.missing) * float(np.mean(dataset.observed.all(1)))

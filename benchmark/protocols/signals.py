@@ -48,6 +48,7 @@ def strongest(left: np.ndarray, right: np.ndarray) -> float:
 
 
 class Signals(Representation):
+    taken = "data whose true signals are known"
     metrics = (
         Metric("x", "Shared x", recovered(0), percent=False),
         Metric("z1", "Private z1", recovered(1), percent=False),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from benchmark.atomic import atomically
@@ -53,9 +53,10 @@ class Replaced:
 
 def clash(earlier: Manifest, newer: list[Manifest]) -> str | None:
     """Why an earlier table cannot stand beside the newer ones: one name would mean two things."""
-    for new in (row for manifest in newer for row in manifest.rows if row.scores):
-        for old in earlier.rows:
-            same_data = old.data.name == new.data.name
+    for manifest in newer:
+        same_protocol = manifest.table.protocol is earlier.table.protocol  # another is shown other labels and rows
+        for new, old in product((row for row in manifest.rows if row.scores), earlier.rows):
+            same_data = same_protocol and old.data.name == new.data.name
             if same_data and old.data.digest != new.data.digest:
                 return f"other data under the name {old.data.name}"
             if old.method == new.method and _other_code(old, new):

@@ -10,6 +10,7 @@ from benchmark import datasets, specs
 from benchmark.datasets import DataMissing, Dataset
 from benchmark.datasets.card import cards
 from benchmark.messages import UsageError, say
+from benchmark.protocols.protocol import Protocol
 from benchmark.studies.study import Exhibit, Named
 from benchmark.studies.suites import suite_for
 
@@ -47,17 +48,26 @@ class Loader:
         for exhibit in exhibits:
             if exhibit.datasets:
                 own = {(named[each].name, named[each].title): named[each] for each in exhibit.datasets}.values()
-                found.append(list(filter(exhibit.suite.protocol.takes, own)))
+                found.append([shown for each in own if (shown := self._shown(each, exhibit.suite.protocol))])
             else:
                 found.append(list(filter(None, (self._if_present(name, strict) for name in exhibit.suite.datasets))))
         used = {dataset.name for datasets in found for dataset in datasets}
         for exhibit in exhibits:
             for dataset in (named[each] for each in exhibit.datasets if named[each].name not in used):
-                needed = suite_for(dataset).name
-                raise UsageError(f"{dataset.name} does not fit the {exhibit.suite.name} suite: use --suite {needed}.")
+                suite = exhibit.suite
+                raise UsageError(
+                    f"{dataset.name} does not fit the {suite.name} suite, which takes {suite.protocol.taken}: "
+                    f"use --suite {suite_for(dataset).name}."
+                )
         if not any(found):
             raise UsageError("None of the suite's datasets is on this machine.")
         return found
+
+    def _shown(self, dataset: Dataset, protocol: Protocol) -> Dataset | None:
+        shown = protocol.shown(dataset)
+        for note in shown.notes[len(dataset.notes) :]:
+            say(f"{dataset.name}: {note}")
+        return shown if protocol.takes(shown) else None
 
     def _load(self, given: str | Path) -> Dataset:
         name = given if Path(given).exists() else str(given)
@@ -104,4 +114,6 @@ def _anchored(dataset: Named) -> Given:
 
 def as_typed(given: Given) -> str:
     """For a command line."""
-    return given.typed or given.name if isinstance(given, Dataset) else str(given)
+    if not isinstance(given, Dataset):
+        return str(given)
+    return given.typed or given.name

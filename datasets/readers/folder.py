@@ -11,7 +11,7 @@ from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers import masks, roles
 from benchmark.datasets.readers.files import read_files, under_their_headers
 from benchmark.datasets.readers.joining import join
-from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, MASKS, PROSE, natural
+from benchmark.datasets.readers.names import ALSO_VIEWS, BOOKKEEPING, ID_VECTORS, LABELS, MASKS, PROSE, natural
 from benchmark.datasets.readers.parts import parts_of, stacked
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
@@ -20,7 +20,6 @@ from benchmark.datasets.readers.table import Table
 READ = re.compile(r"\.(csv|tsv|tab|txt|dat|npy|h5ad)")
 UNREAD = re.compile(r"\.(xlsx?|ods|parquet|feather|mtx|rds|mat|npz|h5|hdf5|h5mu|zip)")
 COMPRESSED = (".gz", ".bz2", ".xz")
-ALSO_VIEWS = ("y", "lab")  # names of labels, and of the second view or a colour space
 
 
 def read_folder(folder: Path, request: Request) -> Samples:

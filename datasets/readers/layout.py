@@ -11,35 +11,64 @@ from scipy import sparse
 
 from benchmark.datasets.canonical import class_indices
 from benchmark.datasets.errors import DataError, some
-from benchmark.datasets.readers import masks
+from benchmark.datasets.readers import marks, masks
 from benchmark.datasets.readers.containers import Variables
-from benchmark.datasets.readers.names import BOOKKEEPING, ID_VECTORS, LABELS, NUMBERED, VIEWS, leaf, natural
-from benchmark.datasets.readers.parts import parts_of, stacked
+from benchmark.datasets.readers.names import ALSO_VIEWS, BOOKKEEPING, ID_VECTORS, LABELS, NUMBERED, VIEWS, leaf, natural
+from benchmark.datasets.readers.parts import parts_of, stacked, without_part
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
 from benchmark.datasets.validation import label_vector, shape_text
 
 
 def interpret(variables: Variables, request: Request) -> Samples:
-    if not (parts := parts_of(variables, request)):
-        return _samples(_unstacked(variables, request), request)
+    if parts := parts_of(variables, request):
+        return _in_parts(parts, request)
+    return _samples(_unstacked(variables, request), request)
+
+
+def _in_parts(parts: dict[str, Variables], request: Request) -> Samples:
+    if request.labels and request.labels not in parts["training"]:
+        request = replace(request, labels=without_part(request.labels))
+    labels = {}
+    if table := _find_table(parts["training"], request):
+        request = replace(request, labels=table)
+        labels = marks.of_parts(table, parts, request)
     saved = parts.pop("training")
-    read = {"training": _samples(saved, request)}
+    read = {"training": _samples(saved, request, labels.get("training"))}
+    # A square view cannot show how it lies, so it lies as in training.
     turned = {name: view.shape[0] != saved[name].shape[0] for name, view in read["training"].views.items()}
     as_training = replace(request, samples=["columns" if each else "rows" for each in turned.values()])
     for part, its in parts.items():
         is_square = all(name in its and len(set(its[name].shape)) == 1 for name in turned)
-        read[part] = _samples(its, as_training if is_square and not request.samples else request)
+        read[part] = _samples(its, as_training if is_square and not request.samples else request, labels.get(part))
     return stacked(read, request)
 
 
-def _samples(variables: Variables, request: Request) -> Samples:
+def _find_table(variables: Variables, request: Request) -> str | None:
+    """The variable that is the labels, if it has a column for each class. One that may be a view is the last resort."""
+    if request.labels:
+        named = select(request.labels, list(variables))
+    else:
+        free = {name: value for name, value in variables.items() if name not in (request.views or ())}
+        doubtful = [name for name in free if leaf(name).casefold() in ALSO_VIEWS and _is_matrix(free[name])]
+        others = {name: value for name, value in free.items() if name not in doubtful}
+        named = _find_labels(others, variables, replace(request, notes=[]))
+        if not named and sum(map(_is_matrix, variables.values())) > 2:
+            named = [name for name in doubtful if marks.is_table(variables[name])]
+            if len(named) == 1:
+                request.note(f"took {named[0]} for the labels: it has a column of 0 and 1 for each class")
+    return named[0] if len(named) == 1 and marks.is_table(variables[named[0]]) else None
+
+
+def _samples(variables: Variables, request: Request, labels: np.ndarray | None = None) -> Samples:
+    """`labels` are given where `marks` has read them."""
     asked = [name for wanted in request.views or () for name in select(wanted, list(variables))]
     others = {name: value for name, value in variables.items() if name not in asked}
     label_names = (
         select(request.labels, list(variables)) if request.labels else _find_labels(others, variables, request)
     )
-    labels = _labels(label_names, variables, request) if label_names else None
+    if label_names and labels is None:
+        labels = _labels(label_names, variables, request)
     rest = {name: value for name, value in variables.items() if name not in label_names}
     candidates = {name: value for name, value in rest.items() if name.casefold() != str(request.observed).casefold()}
     names = asked or _find_views(candidates, labels, request)
@@ -49,8 +78,8 @@ def _samples(variables: Variables, request: Request) -> Samples:
 
     unused = {name: value for name, value in rest.items() if name not in names}
     views, lists = masks.spread_out({name: variables[name] for name in names}, unused, request)
-    views, marks = (views, lists) if lists else masks.marked(orient(views, labels, request), unused, request)
-    unused = {name: value for name, value in unused.items() if name not in marks}
+    views, marking = (views, lists) if lists else masks.marked(orient(views, labels, request), unused, request)
+    unused = {name: value for name, value in unused.items() if name not in marking}
     ids = _ids(unused, views, request)
     if ignored := [name for name in unused if name not in ids]:
         request.note(f"ignored: {some(ignored, 30)}")
@@ -230,7 +259,7 @@ def _find_views(variables: Variables, labels: np.ndarray | None, request: Reques
             f"are views is your choice. For all of them: {request.option(views=free)}"
         )
     # A table of which sample has which view is checked later, and is no view.
-    marks = [
+    marking = [
         name for name in free if masks.is_mask(name, numeric[name], {key: numeric[key] for key in free if key != name})
     ]
-    return sorted((name for name in free if name not in marks), key=natural)
+    return sorted((name for name in free if name not in marking), key=natural)

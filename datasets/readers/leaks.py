@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+
+from benchmark.datasets.canonical import dense
 
 LEAST_ROWS_A_CLASS = 4  # on average. With fewer, only a column that tells every class apart is beyond chance
 LEAST_EVIDENCE = 8  # rows that do not have the column's commonest value
@@ -19,8 +20,7 @@ def restating_columns(view: Any, classes: np.ndarray) -> list[int]:
     probe = np.linspace(0, len(classes) - 1, 64).astype(int)  # a few rows rule out most
     suspects = suspects[~_differ(view[probe][:, suspects], firsts[:, suspects][classes[probe]])]
     suspects = suspects[~_differ(view[:, suspects], firsts[:, suspects][classes])]
-    by_class = firsts[:, suspects]
-    by_class = by_class.toarray() if sparse.issparse(by_class) else by_class
+    by_class = dense(firsts[:, suspects])
     if len(classes) < LEAST_ROWS_A_CLASS * len(first):
         return [int(j) for j, column in zip(suspects, by_class.T, strict=True) if len(set(column)) == len(first)]
     commonest = [np.bincount(np.unique(column, return_inverse=True)[1], sizes).max() for column in by_class.T]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from benchmark.datasets.canonical import dense
 from benchmark.datasets.errors import DataError, some
 from benchmark.datasets.readers.containers import Variables
 from benchmark.datasets.readers.names import MASKS, NUMBERED, leaf, natural
@@ -96,7 +97,7 @@ def as_mask(value: Any, rows: int) -> np.ndarray | None:
     """(rows, columns), if it is a narrow table of 0 and 1."""
     if value.ndim != 2 or rows not in value.shape or not 1 < min(value.shape) <= MOST_VIEWS:
         return None
-    table = value.toarray() if sparse.issparse(value) else value
+    table = dense(value)
     if table.dtype.kind not in "biuf" or not np.isin(table, (0, 1)).all():
         return None
     return (table if len(table) == rows else table.T).astype(bool)

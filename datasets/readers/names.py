@@ -7,6 +7,7 @@ LABELS = re.compile(
     r"|(y|gt|gnd)_?(true|all|train|test)|(true|train|test)_?(y|class))_?\d*",
     re.IGNORECASE,
 )
+ALSO_VIEWS = ("y", "l", "lab")  # names of labels, and also of a second view or a colour space
 NUMBERED = re.compile(r"(.*?)(\{\d+\}|[_ ]?\d+)")  # X{1}, X{2} or X1, X2
 # Names under which a cell or a numbered series is the views, whatever else the file holds.
 VIEWS = re.compile(r"(x|xs|v|views?|data|fea|feats?|features?)", re.IGNORECASE)

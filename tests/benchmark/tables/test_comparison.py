@@ -12,7 +12,7 @@ def acc_gap(values, **changes):
 
 def test_each_cell_of_the_papers_tables_is_found():
     assert len(comparison.gaps(full_run("clustering"))) == len(comparison.gaps(full_run("classification"))) == 5 * 7 * 4
-    assert len(comparison.gaps(full_run("voc"))) == 6 * 21 + 6
+    assert len(comparison.gaps(full_run("voc"))) == 6 * 21 + 2 * 6  # by class on VOC, and the mean on the others
     assert comparison.table(full_run("toy")) is None
 
 

@@ -8,7 +8,7 @@ from scipy.io import loadmat
 
 from benchmark.datasets import DataError, load
 from benchmark.datasets.card import cards
-from benchmark.datasets.readers.tagged import read_vectors
+from benchmark.datasets.readers.voc import read_vectors
 
 VOC = cards()["voc07"]
 IDS = {"train": [5, 7, 9], "test": [2, 1]}
@@ -87,3 +87,19 @@ def test_corel5ks_classes_are_the_commonest_training_keywords_and_not_among_the_
     assert sorted(corel.views[-1][:4500].sum(0), reverse=True) == counts[20:].tolist()
     assert corel.view_names[-1] == "tags" and sparse.issparse(corel.views[-1])
     assert all(view.dtype == np.float32 for view in corel.views)
+
+
+def test_the_tags_may_be_called_annot(inria):
+    expected = load("voc07", source=inria).digest
+    for split in IDS:
+        (inria / f"pascal07_{split}_tags.txt").rename(inria / f"pascal07_{split}_annot.txt")
+    assert load("voc07", source=inria).digest == expected
+
+
+def test_wikipedia_keeps_its_authors_split_and_classes(data_dir):
+    wikipedia = load("wikipedia", data_dir=data_dir)
+    folder = data_dir / "wikipedia"
+    lines = (folder / "testset_txt_img_cat.list").read_text().splitlines()
+    assert wikipedia.has_card and wikipedia.train.tolist() == [True] * 2173 + [False] * 693
+    assert (wikipedia.labels[2173:].argmax(1) + 1).tolist() == [int(line.split()[2]) for line in lines]
+    np.testing.assert_allclose(wikipedia.views[1][2173:], loadmat(folder / "raw_features.mat")["T_te"], rtol=1e-6)
