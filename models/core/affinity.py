@@ -23,7 +23,8 @@ def neighbour_graphs(views: Sequence[Tensor], neighbours: int) -> list[sparse.cs
 
     A link weighs exp(−d² / s²), where d is the distance between unit rows and s that to the row's last neighbour.
     """
-    search = _exact if len(views[0]) <= limits.MOST_EXACT else _approximate
+    most_exact = limits.MOST_SEARCHED if views[0].is_cuda else limits.MOST_EXACT
+    search = _exact if len(views[0]) <= most_exact else _approximate
     graphs = []
     for cosines, columns in search(views, min(neighbours, len(views[0]) - 1)):
         squares = (1 - cosines).clip(0)

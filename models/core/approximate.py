@@ -1,19 +1,27 @@
-"""Neighbours among many rows, by faiss's HNSW graph, in time about linear in the rows.
+"""Neighbours among many rows, by faiss's inverted lists, in time that grows as rows^1.5.
 
-The graph proposes candidates, from the leading principal components of wide rows. Their true distances then rank them.
-`scripts/speed.py recall` measures how many of the true neighbours that finds.
+The rows are sorted into cells by k-means, and a search visits the nearest cells. It proposes candidates, from the
+leading principal components of wide rows, and their true distances rank them. No one index suits all data, so each is
+tried on some rows whose neighbours are known. `scripts/speed.py recall` measures the outcome.
 """
 
+from collections.abc import Iterator
+from math import isqrt
 from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 from benchmark.models.core.limits import MOST_INDEXED
+from benchmark.models.core.order import shuffled
 
-LINKS = 24  # of a row in the graph
-BEAM = 48  # the rows that a search keeps in view
+FEW_CELLS = 8  # suffice where the rows lie near a surface of few dimensions
+MANY_CELLS = 48
+ROWS_A_CELL = 40  # from which k-means finds it
+SPARE = 6  # rows that 4-bit codes propose for each that is wanted
+TRIED = 300  # rows
+ENOUGH = 0.9  # of their neighbours
+NEARLY = 0.05
 SAMPLE = 5000  # rows, from which the components are found
 BLOCK = 2**22  # entries of candidates that are held at once
 
@@ -23,18 +31,23 @@ def approximate_neighbours(rows: np.ndarray, count: int, by_product: bool = Fals
 
     With `by_product`, a distance is minus the inner product.
     """
-    points = _indexed(rows, centre=not by_product)
-    index = _index(points, by_product)
+    import faiss
+
+    points = _points(rows, centre=not by_product)
     proposed = count + 1 if points.shape == rows.shape else 4 * count + 1
-    index.hnsw.efSearch = max(BEAM, 2 * proposed)
+    kept = _few_copies(points, proposed)
+    exact = faiss.IndexFlat(points.shape[1], faiss.METRIC_INNER_PRODUCT if by_product else faiss.METRIC_L2)
+    exact.add(points[kept])
+    index = _first_sound(exact, proposed)
     distances = np.empty((len(rows), count), rows.dtype)
     indices = np.empty((len(rows), count), np.int64)
     size = max(1, BLOCK // (proposed * rows.shape[1]))
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        candidates = index.search(points[block], proposed)[1]
-        if (lost := (candidates < 0).any(1)).any():  # among many copies of one row, a search can run out of links
-            candidates[lost] = index.storage.search(points[block][lost], proposed)[1]
+        places = index.search(points[block], proposed)[1]
+        if (lost := (places < 0).any(1)).any():  # their cells hold too few rows
+            places[lost] = exact.search(points[block][lost], proposed)[1]
+        candidates = kept[places]
         found = _distances(rows[block], rows[candidates], by_product)
         found[candidates == start + np.arange(len(found))[:, None]] = np.inf
         ranks = np.argsort(found, kind="stable")[:, :count]
@@ -43,9 +56,9 @@ def approximate_neighbours(rows: np.ndarray, count: int, by_product: bool = Fals
     return distances, indices
 
 
-def _indexed(rows: np.ndarray, centre: bool) -> np.ndarray:
+def _points(rows: np.ndarray, centre: bool) -> np.ndarray:
     """The rows in float32, near the origin and with at most `MOST_INDEXED` columns."""
-    sample = rows[:: max(1, len(rows) // SAMPLE)]
+    sample = rows[shuffled(len(rows))[:SAMPLE]]
     mean = sample.mean(0) if centre else np.zeros_like(sample[0])
     if rows.shape[1] <= MOST_INDEXED:
         return np.ascontiguousarray(rows - mean, np.float32)
@@ -53,13 +66,58 @@ def _indexed(rows: np.ndarray, centre: bool) -> np.ndarray:
     return np.ascontiguousarray(rows @ axes - mean @ axes, np.float32)
 
 
-def _index(points: np.ndarray, by_product: bool) -> Any:
+def _few_copies(points: np.ndarray, most: int) -> np.ndarray:
+    """The rows to index. Many copies of one, as a filled view has, would make one huge cell."""
+    whole_rows = points.view(f"V{points[0].nbytes}").ravel()
+    groups = np.unique(whole_rows, return_inverse=True)[1]
+    order = np.argsort(groups, kind="stable")
+    earlier_copies = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return np.sort(order[earlier_copies < most])
+
+
+def _first_sound(exact: Any, count: int) -> Any:
+    """The first index that finds enough of the exact neighbours, or else the first that is nearly the best."""
+    tried = exact.reconstruct_batch(shuffled(exact.ntotal)[:TRIED])
+    truth = exact.search(tried, count)[1]
+    recalls = []
+    for index in _indexes(exact):
+        found = index.search(tried, count)[1]
+        recall = (truth[:, 1:, None] == found[:, None]).any(2).mean()  # the first is the row itself
+        if recall >= ENOUGH:
+            return index
+        recalls.append((index, recall))
+    best = max(recall for _, recall in recalls)
+    return next(index for index, recall in recalls if recall >= best - NEARLY)
+
+
+def _indexes(exact: Any) -> Iterator[Any]:
+    """From the quickest to the surest. Scanning 4-bit codes is three times as fast, but blurs tight clusters."""
     import faiss
 
-    index = faiss.IndexHNSWFlat(points.shape[1], LINKS, faiss.METRIC_INNER_PRODUCT if by_product else faiss.METRIC_L2)
-    with threadpool_limits(1, "openmp"):  # threads would race to insert, and give another graph each time
-        index.add(points)
-    return index
+    points = faiss.rev_swig_ptr(exact.get_xb(), exact.ntotal * exact.d).reshape(-1, exact.d)  # not a copy
+    n_cells = max(1, min(2 * isqrt(len(points)), len(points) // ROWS_A_CELL))
+    sample = points[shuffled(len(points))[: ROWS_A_CELL * n_cells]]
+    cells = faiss.IndexFlat(exact.d, exact.metric_type)
+    whole = faiss.IndexIVFFlat(cells, exact.d, n_cells, exact.metric_type)
+    whole.cp.niter = 6
+    whole.cp.min_points_per_centroid = 1
+    whole.train(sample)
+    whole.add(points)
+    whole.nprobe = FEW_CELLS
+    yield whole
+
+    if n_cells > MANY_CELLS:
+        coded = faiss.IndexIVFPQFastScan(cells, exact.d, n_cells, exact.d, 4, exact.metric_type)
+        coded.by_residual = False
+        coded.train(sample)
+        coded.add(points)
+        coded.nprobe = MANY_CELLS
+        refined = faiss.IndexRefine(coded, exact)
+        refined.k_factor = SPARE
+        yield refined
+
+    whole.nprobe = MANY_CELLS
+    yield whole
 
 
 def _distances(rows: np.ndarray, candidates: np.ndarray, by_product: bool) -> np.ndarray:

@@ -10,7 +10,7 @@ from benchmark.machine import memory_limit
 MOST_DECOMPOSED = 30_000
 MOST_EXACT = 50_000  # rows. Past that, the neighbours of dense rows are approximate
 MOST_INDEXED = 256  # columns, in that search
-MOST_SEARCHED = 250_000  # rows of sparse views, whose search is always exact
+MOST_SEARCHED = 250_000  # rows that are searched exactly on a GPU, or in sparse views, which have no other search
 MOST_MADE_DENSE = 2**26  # entries, which are half a gigabyte. Past that, a method that can keeps sparse views sparse
 BLOCK_BYTES = 2**28  # of a block of distances
 
@@ -26,10 +26,10 @@ def held_bytes(view: Any) -> int:
 
 
 def search_bytes(views: Sequence[Any]) -> int:
-    """Of the approximate search, if there is one: a copy of the rows, the index and its links."""
+    """Of the approximate search, if there is one: a copy of the rows, and four of what is indexed."""
     rows = views[0].shape[0]
     indexed = min(MOST_INDEXED, sum(view.shape[1] for view in views))
-    return 4 * entries(views) + rows * (8 * indexed + 400) if rows > MOST_EXACT else 0
+    return 4 * entries(views) + rows * (16 * indexed + 100) if rows > MOST_EXACT else 0
 
 
 def too_large(name: str, views: Sequence[Any], reason: str) -> ValueError:
