@@ -94,7 +94,8 @@ class Cluster:
     def _connected(self) -> Iterator[None]:
         """A scheduler that comes back has forgotten the jobs and the data, so the first break is final."""
         gone = ConnectionError(f"the Dask scheduler at {self.address} no longer answers")
-        if self.client.status != "running" or any(value.cancelled() for value in self.shared.values()):
+        asked = [vars(self)["gpus"]] if "gpus" in vars(self) else []
+        if self.client.status != "running" or any(each.cancelled() for each in [*asked, *self.shared.values()]):
             raise gone
         try:
             yield

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmark.datasets.dataset import Dataset
 from benchmark.engine.stopwatch import Stopwatch
 from benchmark.engine.watcher import watcher
+from benchmark.engine.worker import spent_if
 from benchmark.messages import cause, is_sigterm
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.fit import Fit
@@ -67,6 +68,9 @@ def fit_job(
     """`code` is the fingerprint that the run expects."""
     watcher.begin_job(blueprint.every_parameter)
     answers = _fit(protocol, blueprint, dataset, seeds, device, code)
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        with contextlib.suppress(RuntimeError):
+            torch.cuda.empty_cache()  # for the other workers on this GPU
     return Fitted(answers, sorted(map(str, watcher.read_back)))
 
 
@@ -84,6 +88,8 @@ def _fit(
     except (Exception, SystemExit) as error:
         if is_sigterm(error):
             raise
+        if "CUDA error" in str(error):  # it may last for the life of the process
+            spent_if.append(lambda: True)
         return [Failure(located(error), of_the_job=True)] * len(seeds)
     read = watcher.inputs(blueprint.plugin) if blueprint.plugin else {}
     results: list[Trained | Failure] = []

@@ -18,7 +18,7 @@ from benchmark.engine.progress import Progress, Running
 from benchmark.engine.results import Results
 from benchmark.engine.slot import Call
 from benchmark.engine.vetting import Vetting
-from benchmark.messages import cause, say
+from benchmark.messages import UsageError, cause, say
 from benchmark.records.fingerprints import fitting_code
 from benchmark.records.manifest import Row
 from benchmark.records.store import Store
@@ -58,7 +58,7 @@ class Scheduler:
         self.inspector = inspector
         self.vetting = Vetting(store, inspector, executor.memory)
         self.timeout = timeout  # for each seed's fit
-        self.queues: dict[str, deque[Job]] = {"cpu": deque(), "cuda": deque()}
+        self.queues: dict[str, deque[Job]] = {"cuda": deque(), "cpu": deque()}  # a GPU has the first claim on memory
         self.unplaced: list[tuple[Results, list[int]]] = []  # fits that wait to learn whether there is a GPU
         self.running: dict[Future, Job] = {}
         self.refitted: set[str] = set()  # the keys whose earlier fits --refit has replaced
@@ -132,7 +132,8 @@ class Scheduler:
         verdict = self.vetting.of(results.cell)
         for seeds in _blocks(missing, verdict.stack_sizes[device]):
             training = Training(results, len(seeds), verdict.work)
-            self.queues[device].append(Job(results, seeds, False, verdict.footprint.fitting, device, training=training))
+            job = Job(results, seeds, scoring=False, memory=verdict.footprint.fitting, device=device, training=training)
+            self.queues[device].append(job)
 
     def _is_to_be_replaced(self, results: Results) -> bool:
         return results.cell.spec.refit and results.fit_key not in self.refitted
@@ -141,7 +142,7 @@ class Scheduler:
         # Scoring goes first, so that cells finish, and are logged, while others train.
         memory = self.vetting.of(results.cell).footprint.scoring
         for block in _blocks(seeds, SCORED_TOGETHER):
-            self.queues["cpu"].appendleft(Job(results, block, True, memory))
+            self.queues["cpu"].appendleft(Job(results, block, scoring=True, memory=memory))
 
     def _drain(self, progress: Progress, announce: Callable[[Results], None]) -> None:
         try:
@@ -160,7 +161,7 @@ class Scheduler:
                     progress.advance(job.results)
                     announce(job.results)
                 self._dispatch()
-        except (KeyboardInterrupt, SystemExit, ConnectionError):
+        except (KeyboardInterrupt, SystemExit, ConnectionError, UsageError):
             finished = [future for future in self.running if future.done() and not _error(future)]
             if cut_off := [job.name for future, job in self.running.items() if future not in finished]:
                 say(f"Stopped during {'; '.join(cut_off)}.")
@@ -175,7 +176,7 @@ class Scheduler:
         progress.show(
             [Running(job.name, job.started, job.training.done if job.training else 0) for job in jobs],
             self.forecast.seconds_left(running, waiting) if len(running) == len(jobs) else None,
-            on_cpu=all(job.device == "cpu" for job in jobs),
+            on_cpu=all(job.device == "cpu" for job in jobs) and not self.unplaced and not self.queues["cuda"],
         )
 
     def _dispatch(self) -> None:

@@ -39,8 +39,8 @@ class Call:
 class Slot:
     """A death costs only that job, and the next job starts a new process."""
 
-    def __init__(self, gpu: str | None = None) -> None:
-        self.gpu = gpu  # the only one that its processes see
+    def __init__(self) -> None:
+        self.gpu: str | None = None  # the only one that its processes see
         self.workers: dict[tuple[Tenant | None, str], Worker] = {}  # by tenant and device
         self.changing = threading.Lock()
         self.aborted = False

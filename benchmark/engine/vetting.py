@@ -17,7 +17,7 @@ from benchmark.records.store import Store
 from benchmark.studies.cells import Cell
 
 PARENT_BYTES = 400_000_000  # its libraries, with MLflow
-WORKER_BYTES = 300_000_000  # its libraries, and the freed memory that it keeps
+LIBRARY_BYTES = 300_000_000  # a worker's, with the freed memory that it keeps
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Footprint:
     def of(cls, memory: Memory, dataset: Dataset) -> Self:
         """Each process holds the data, and a fit's output passes through the parent."""
         data = sum(map(held_bytes, dataset.views))
-        worker = WORKER_BYTES + data
+        worker = LIBRARY_BYTES + data
         return cls(PARENT_BYTES + data + memory.output, worker + memory.fitting, worker + memory.scoring)
 
     @property

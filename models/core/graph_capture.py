@@ -1,11 +1,18 @@
 """Replays a training step as a CUDA graph: one launch in place of several hundred."""
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
 
 WARM_UP = 3  # real steps, run first so that the optimisers' state and the libraries' workspaces exist
+
+
+@cache
+def _side_stream(device: int) -> torch.cuda.Stream:
+    """One for all steps, since cuBLAS keeps a workspace for each stream that it has seen."""
+    return torch.cuda.Stream(device)
 
 
 class Captured:
@@ -18,7 +25,7 @@ class Captured:
     def __call__(self, *arguments: Tensor) -> Tensor | None:
         self.calls += 1
         if self.calls == 1:
-            self.stream = torch.cuda.Stream()
+            self.stream = _side_stream(torch.cuda.current_device())
         if self.calls <= WARM_UP:
             self.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self.stream):

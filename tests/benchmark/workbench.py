@@ -31,7 +31,9 @@ def blobs(rows=60, seed=0):
 
 
 class Bench:
-    device, memory = "cpu", 1e12
+    memory = 1e12
+    gpus = Future()
+    gpus.set_result(0)
 
     def __init__(self, folder):
         self.folder, self.out, self.fitted, self.stop_after = folder, folder / "out", [], None
