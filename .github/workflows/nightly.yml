@@ -12,6 +12,20 @@ permissions:
 concurrency: nightly
 
 jobs:
+  faults:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: .ci/run -e faults
+
   reproduce:
     # Without the variable there is no runner, and the job would wait in the queue for a day.
     if: vars.BENCHMARK_DATA != ''

@@ -27,6 +27,7 @@ def test_a_taken_port_is_named(lab):
     assert f"Port {port} is taken" in command.output
 
 
+@pytest.mark.nightly
 def test_it_serves_the_store_on_loopback_and_leaves_no_process_after_ctrl_c(lab):
     lab.out, port = lab.root / "a b%20?'", free_port()
     lab.run(*RUN, "--seeds", 1)

@@ -50,6 +50,7 @@ def scores(lab, name, *arguments):
     return lab.scores()
 
 
+@pytest.mark.nightly
 def test_one_worker_two_workers_and_dask_give_the_same_scores(cluster):
     lab, address, _, fill = cluster
     fill()
@@ -59,6 +60,7 @@ def test_one_worker_two_workers_and_dask_give_the_same_scores(cluster):
     assert one == two == dask
 
 
+@pytest.mark.nightly
 def test_a_sweep_on_dask_has_the_trials_and_the_winner_of_a_local_one(cluster):
     lab, address, _, fill = cluster
     fill()
@@ -94,6 +96,7 @@ def test_workers_without_the_users_files_get_them_once_and_one_may_die(cluster):
     assert len(client.run_on_scheduler(shared) - before) == 2  # the dataset and the method, for 14 jobs
 
 
+@pytest.mark.nightly
 def test_on_dask_a_hung_seed_fails_alone_and_no_worker_imports_the_users_code(cluster):
     lab, address, client, fill = cluster
     fill()

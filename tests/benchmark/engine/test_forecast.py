@@ -15,6 +15,7 @@ def test_the_time_left_follows_a_running_fits_pace_and_the_others_work():
     assert forecast.seconds_left([running], waiting) == pytest.approx(80 + 200 + 20)
 
 
+@pytest.mark.nightly
 def test_a_long_run_says_how_far_a_fit_is_and_advises_once(bench, monkeypatch, capsys):
     """The workers are real, so the fit's progress comes through their pipe."""
     monkeypatch.setattr(progress, "NOTICE_EVERY", 0)

@@ -76,6 +76,7 @@ def test_a_signal_to_the_group_while_a_worker_starts_is_quiet(lab, number, code)
         assert command.end() == code
 
 
+@pytest.mark.nightly
 def test_ctrl_c_ends_a_lightning_fit(lab):
     (lab.home / "network.py").write_text(ENDLESS_NETWORK)
     command = lab.start("run", "--dataset", "tiny.npz", "--method", "network.py:Endless[steps=100000]", "--seeds", 1)
@@ -93,6 +94,7 @@ def test_a_killed_workers_job_is_retried_and_the_run_completes_with_exit_code_1(
     assert lab.scores() == unbroken.scores()
 
 
+@pytest.mark.nightly
 def test_a_method_that_kills_every_worker_fails_alone_and_its_forks_end(lab):
     (lab.home / "fatal.py").write_text(FATAL)
     command = lab.start(*RUN, "--method", "fatal.py:Fatal", "--seeds", 1, "--no-mlflow")
@@ -102,6 +104,7 @@ def test_a_method_that_kills_every_worker_fails_alone_and_its_forks_end(lab):
 
 
 @pytest.mark.parametrize("room", [1_000, 100_000], ids=["for a fit", "for mlflow"])
+@pytest.mark.nightly
 def test_a_disk_without_room_gives_a_message_and_loses_nothing(lab, unbroken, room):
     shutil.copytree(unbroken.out / "store", lab.out / "store")
     if room == 1_000:
@@ -113,6 +116,7 @@ def test_a_disk_without_room_gives_a_message_and_loses_nothing(lab, unbroken, ro
     assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
 
 
+@pytest.mark.nightly
 def test_damaged_files_are_reported_and_made_again(lab, unbroken):
     shutil.copytree(unbroken.out, lab.out)
     for path in (fit := next(lab.out.glob("store/fits/*/2-2.npz")), database := lab.out / "mlflow.db"):
@@ -123,6 +127,7 @@ def test_damaged_files_are_reported_and_made_again(lab, unbroken):
     assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
 
 
+@pytest.mark.nightly
 def test_two_runs_at_once_into_one_folder_leave_the_results_of_one(lab, unbroken):
     with lab.holding(0):
         commands = [lab.start(*RUN), lab.start(*RUN)]
@@ -151,11 +156,13 @@ def _signal_at(number, kind, count):
     event.listen(Engine, "before_cursor_execute", lambda _, __, statement, *___: see(statement))
 
 
+@pytest.mark.nightly
 def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken):
     draw = random.Random(0).randint
     # A result takes three events, so five kills leave some to fit; and the store's creation starts anew each time.
     moments = [("result write", draw(3, 6)) for _ in range(5)] + [("CREATE TABLE", draw(1, 30)) for _ in range(4)]
-    moments += [("INSERT INTO tags", draw(1, 3)) for _ in range(3)] + [("UPDATE runs", draw(1, 2)) for _ in range(3)]
+    moments += [("INSERT INTO runs", 1), ("UPDATE runs", 1)]  # of the parent. Its children are one transaction:
+    moments += [(f"INSERT INTO {table}", 1) for table in ("runs", "inputs", "params", "latest_metrics")]
     moments += [("table", draw(1, 15)) for _ in range(3)] + [("artifact write", draw(2, 6)) for _ in range(2)]
     kept = set()
     for moment in moments:
@@ -167,7 +174,7 @@ def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken
 
 def test_ctrl_c_while_logging_leaves_no_run_running(lab, unbroken):
     shutil.copytree(unbroken.out / "store", lab.out / "store")
-    assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO runs", 3)).end() == 130
+    assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO runs", 1)).end() == 130
     assert {status for _, status in lab.logged()[0]} == {"FINISHED"}
     lab.run(*RUN)
     assert lab.logged() == unbroken.logged()

@@ -75,6 +75,7 @@ def test_a_subclass_with_dropout_gives_a_seed_one_result_whatever_runs_beside_it
     assert two.items() < three.items() and len(set(three.values())) == 3
 
 
+@pytest.mark.nightly
 def test_seconds_hold_no_import_and_no_compilation_and_provenance_names_the_networks_precision(bench):
     (bench.folder / "slow.py").write_text(SLOW_TO_START)
     (bench.folder / "slow_import.py").write_text("import time\ntime.sleep(2)\n")
@@ -94,6 +95,7 @@ def test_a_cached_run_of_a_plugin_starts_no_process_unless_the_environment_has_c
     assert bench.run(bench.plugin, workers=1).value.mean() < first.value.mean()
 
 
+@pytest.mark.nightly
 def test_a_hung_seed_is_named_and_fails_alone(lab):
     with lab.holding(1):
         command = lab.start(*RUN, "--timeout", 3, "--no-mlflow", prepare=_notice_soon)
@@ -161,6 +163,7 @@ class Counting:
 """
 
 
+@pytest.mark.nightly
 def test_fits_that_reload_a_checkpoint_each_get_their_own_and_are_reused(bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     Path("best.py").write_text(CHECKPOINTING)

@@ -168,6 +168,7 @@ def _kill_at_request(group, count):
     sys.addaudithook(on_audit)
 
 
+@pytest.mark.nightly
 def test_a_server_on_postgresql_that_dies_and_is_then_busy_gets_the_rest_from_the_next_run(
     lab, postgres, client_of, tmp_path
 ):
@@ -249,6 +250,7 @@ def test_a_copy_of_the_folder_has_artifacts_of_its_own(lab, client_of):
     assert Path(preview).read_text() == (lab.out / "tables/clustering.tex").read_text()
 
 
+@pytest.mark.nightly
 def test_a_deleted_experiment_stays_deleted_and_the_name_can_be_chosen(lab, client_of):
     lab.run(*RUN)
     client = client_of(sqlite_uri(lab.out / "mlflow.db"))
