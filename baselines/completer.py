@@ -58,10 +58,9 @@ class CompleterNetwork(Learner):
             weight = 1 if (u, v) == (0, 1) else LATER_PAIRS
             between = between + weight * information_loss(codes[u], codes[v], method.alpha, self.share)
             if predicts:
-                errors = self.mse(self.predict(codes[u], u, v), codes[v]) + self.mse(
-                    self.predict(codes[v], v, u), codes[u]
-                )
-                between = between + method.prediction * errors
+                forward = self.mse(self.predict(codes[u], u, v), codes[v])
+                backward = self.mse(self.predict(codes[v], v, u), codes[u])
+                between = between + method.prediction * (forward + backward)
         rebuilt = each(self.decoders, [code.to(views[0].dtype) for code in codes])
         within = method.reconstruction * sum(map(self.mse, rebuilt, views))
         count = len(views)

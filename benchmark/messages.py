@@ -45,3 +45,7 @@ def is_sigterm(error: BaseException) -> bool:
 
 def cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".strip(": ")
+
+
+def at_missing_rate(rate: float) -> str:
+    return f" at missing rate {rate:g}" if rate else ""

@@ -35,7 +35,7 @@ def value(text: str) -> Any:
 
 
 def text_of(given: Any) -> str:
-    """What `value` reads back as the same."""
+    """What `value` reads back as the same. TOML has no null, so the text none stands for it."""
     is_word = isinstance(given, str) and re.fullmatch(r"[\w./-]+", given) and value(given) in (given, None)
     return given if is_word else repr(given)
 

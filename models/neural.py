@@ -108,7 +108,8 @@ class Neural(Method):
             train(network)
             history = torch.stack(network.history, 1) if network.history else torch.empty(len(seeds), 0)
             for index, fitted in enumerate(copies):
-                fitted.history_, fitted.weights_ = history[index].numpy(force=True), network.weights(index)
+                fitted.history_ = history[index].numpy(force=True)
+                fitted.weights_ = network.weights(index)
             with torch.no_grad():
                 self._finish(network, views, copies)
             for fitted in copies:

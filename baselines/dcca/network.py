@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from benchmark.models.core.mlp import MLP, traces
+from benchmark.models.core.mlp import MLP, outputs_of, traces
 from benchmark.models.core.network import Batch, Network
 
 if TYPE_CHECKING:
@@ -59,9 +58,8 @@ class DCCANetwork(Network):
         return self.optimizer
 
     def schedule(self) -> Iterator[Batch]:
-        n = self.n_rows
-        size = self.method.batch_rows(n)
-        return self.batches(self.step, size, self.method.epochs * ceil(n / size))
+        size = self.method.batch_rows(self.n_rows)
+        return self.batches(self.step, size, self.method.epochs * self.batches_an_epoch(size))
 
     def step(self, rows: Tensor, share: Tensor) -> Tensor:
         views = self.gather(rows)
@@ -79,7 +77,7 @@ class DCCANetwork(Network):
         return loss.detach(), torch.autograd.grad(loss.sum(), free)
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
-        return [trace[-1] for trace in traces(self.encoders, views)]
+        return outputs_of(self.encoders, views)
 
     def encode_all(self) -> list[np.ndarray]:  # each (seeds, rows, outputs)
         blocks = [self.encode(self.gather(rows)) for rows in self.blocks()]

@@ -67,4 +67,4 @@ class SVM2K(Classifier):
 
 
 def sift_views(names: Sequence[str]) -> list[int]:
-    return [index for index, name in enumerate(names) if name in SIFT]
+    return [index for index, name in enumerate(names) if name.lower() in map(str.lower, SIFT)]

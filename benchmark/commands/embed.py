@@ -23,6 +23,7 @@ from benchmark.methods.traits import SET_BY_THE_RUN
 from benchmark.models.core.hardware import pick_device
 from benchmark.models.core.limits import check_memory, entries
 from benchmark.models.core.scaling import as_dense
+from benchmark.specs import parse
 from benchmark.studies.cells import plan
 from benchmark.studies.choices import named_recipe
 from benchmark.studies.selection import Given, Loader
@@ -96,10 +97,12 @@ def method(spec: Any, **parameters: Any) -> Any:
 def _check_target(target: Path, dataset: Given, overwrite: bool) -> None:
     if target.suffix.lower() not in (".npy", ".csv"):
         raise UsageError(f"--to {target} must end in .npy or .csv.")
+    if isinstance(dataset, str | Path):
+        source = Path(parse(str(dataset))[0]).expanduser().resolve()
+        if source == target.parent.resolve():
+            raise UsageError(f"{target} would be read as one more view of {dataset}: write it outside that folder.")
     if target.is_dir() or (target.exists() and not overwrite):
         raise UsageError(f"{target} exists: choose another name, or add --overwrite.")
-    if isinstance(dataset, str | Path) and Path(dataset).resolve() == target.parent.resolve():
-        raise UsageError(f"{target} would be read as one more view of {dataset}: write it outside that folder.")
 
 
 def _write(target: Path, representation: np.ndarray, ids: Sequence[str] | None) -> None:

@@ -1,7 +1,7 @@
 """`export`: each seed's representation and clusters, as files that need only NumPy."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from benchmark.atomic import atomically
 from benchmark.datasets import DataError, load
@@ -19,8 +18,8 @@ from benchmark.messages import UsageError, unknown
 from benchmark.models.core.kmeans import fitted_kmeans
 from benchmark.protocols.clustering import narrowed
 from benchmark.protocols.masks import mask
-from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
-from benchmark.records.store import SPARSE_PARTS, Store, Stored
+from benchmark.records.manifest import Manifest, Row, exhibits_in, runs_in
+from benchmark.records.store import Store, Stored, in_parts
 from benchmark.specs import as_list, parse, slug
 from benchmark.tables.files import write_csv
 
@@ -56,9 +55,8 @@ def export(
     """
     store = Store(Path(out).expanduser(), read_only=True)
     folder = Path(to).expanduser()
-    rows = [
-        (run, row) for run in [*runs_in(store.out).values(), *latest_figures(store.out).values()] for row in run.rows
-    ]
+    runs_in(store.out)  # refuses a folder without any
+    rows = [(run, row) for run in exhibits_in(store.out) for row in run.rows]
     rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], _dataset_name)
     rows = _chosen(rows, "method", as_list(methods), lambda row: [row.method, row.title, row.name], str)
     items: dict[Path, Item] = {}
@@ -118,9 +116,9 @@ class _Reader:
         output = item.fit.array("output")
         if output.ndim == 3:  # the AP table's: (Cs, test rows, classes)
             return {"decisions": output}
-        arrays = dict(_named("embedding", output)) if output.shape[1] else {}
+        arrays = in_parts("embedding", output, "_") if output.shape[1] else {}
         if item.row.gives == "affinity":
-            arrays |= _named("affinity", item.fit.array("affinity"))
+            arrays |= in_parts("affinity", item.fit.array("affinity"), "_")
         if rate := item.row.data.missing:
             arrays["observed"] = mask(output.shape[0], item.fit.entry["details"]["views"], rate, item.seed)
         ids: Sequence[str] | None = self.store.ids(item.row.data.ids)
@@ -156,13 +154,6 @@ class _Reader:
             if not self.facts[data.digest][0]:
                 self.problems.append(f"No clusters for {data.name}, as its data was not found: add --dataset PATH.")
         return self.facts[data.digest]
-
-
-def _named(name: str, matrix: Any) -> Iterator[tuple[str, Any]]:
-    if sparse.issparse(matrix):
-        yield from ((f"{name}_{part}", np.asarray(getattr(matrix, part))) for part in SPARSE_PARTS)
-    else:
-        yield name, matrix
 
 
 def _holds(path: Path, arrays: dict[str, Any]) -> bool:

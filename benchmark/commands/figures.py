@@ -11,7 +11,7 @@ from benchmark.datasets import Dataset
 from benchmark.methods.registry import read_spec
 from benchmark.plots import gallery
 from benchmark.plots.tsne import Wanted, add_maps
-from benchmark.records.manifest import Manifest, Row, latest, load, lock, manifest_path, save
+from benchmark.records.manifest import Manifest, Row, latest, lock, manifest_path, rows_of, save
 from benchmark.specs import as_list
 from benchmark.studies.cells import Cell, plan
 from benchmark.studies.choices import Recipe
@@ -85,7 +85,7 @@ def _fit(name: str, cells: list[Cell], seeds: int, session: Session) -> list[str
     path = manifest_path(session.out, name)
     fitted = {row.data.name for row in rows if row.scores}
     with lock(session.out):
-        others = [row for row in load(path).rows if row.data.name not in fitted] if path.is_file() else []
+        others = [row for row in rows_of(session.out, name) if row.data.name not in fitted]
         command = f"python -m benchmark figures --seeds {seeds}"
         save(
             Manifest(cells[0].suite.name, list(range(seeds)), command, others + [row for row in rows if row.scores]),

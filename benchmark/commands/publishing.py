@@ -4,9 +4,10 @@ from pathlib import Path
 
 from benchmark.commands.session import Session
 from benchmark.messages import UsageError, listed, say
-from benchmark.records.manifest import Manifest, latest, latest_figures, load, lock, save
+from benchmark.records.manifest import Manifest, exhibits_in, latest, load, lock, manifest_path, save
 from benchmark.records.replaced import Replaced, clash
 from benchmark.studies.cells import Cell
+from benchmark.studies.forms import Form
 from benchmark.studies.study import Study
 from benchmark.tables import comparison, files, layouts, ranks, typesetting
 
@@ -20,9 +21,11 @@ def publish(manifests: list[Manifest], study: Study, cells: list[Cell], session:
     """`places` are the options that name this run's folders. Returns what its figures could not show."""
     out = session.out
     replaced = session.replaced
+    tables = {manifest.name: layouts.table(manifest) for manifest in manifests if manifest.is_table}
     for manifest in (manifest for manifest in manifests if manifest.is_table):
-        print(typesetting.plain(layouts.table(manifest)), end="\n\n", flush=True)
-        print("" if manifest.table.brief else comparison.brief(manifest), end="", flush=True)
+        print(typesetting.plain(tables[manifest.name]), end="\n\n", flush=True)
+        if not manifest.table.brief:
+            print(comparison.brief(manifest), end="", flush=True)
     with lock(out):
         published = [manifest for manifest in manifests if _make_way(manifest, replaced)]
         if not published:
@@ -30,8 +33,8 @@ def publish(manifests: list[Manifest], study: Study, cells: list[Cell], session:
         for manifest in published:
             save(manifest, manifest.path(out))
             if manifest.is_table:
-                files.write_tables(out, manifest, layouts.table(manifest))
-        for earlier in [*latest(out).values(), *latest_figures(out).values()]:
+                files.write_tables(out, manifest, tables[manifest.name])
+        for earlier in exhibits_in(out):
             if earlier.path(out) not in [manifest.path(out) for manifest in published]:
                 _retire_if_outdated(earlier, published, study, replaced, places)
         if (replaced.folder / "report.html").exists():
@@ -62,7 +65,7 @@ def _draw(figures: list[Manifest], cells: list[Cell], session: Session) -> list[
         if absent := [row.title for row in figure.rows if row.scores and row not in shown]:
             problems.append(f"The figure {figure.name} lacks {listed(absent)}, which {LACKS[picture.kind]}.")
         if not picture.draw:
-            session.replaced.move(_own_files(out, figure)[:-1])
+            session.replaced.move(_shown_files(out, figure))
         if picture.kind == "ranks" and not picture.draw:
             say(f"{figure.name} is not drawn: it takes {ranks.FEWEST} methods with scores on {ranks.FEWEST} datasets.")
     for picture in gallery.draw(out, pictures):
@@ -81,9 +84,8 @@ def _make_way(manifest: Manifest, replaced: Replaced) -> bool:
     earlier = _readable(path)
     if not earlier or (earlier.rows, earlier.form) != (manifest.rows, manifest.form):
         replaced.keep(_shared_files(replaced.out))
-        *shown, kept = _own_files(replaced.out, earlier or manifest)
-        replaced.keep([kept])
-        replaced.move(shown)
+        replaced.keep([path])
+        replaced.move(_shown_files(replaced.out, earlier or manifest))
         say(f"This replaces the {_called(manifest)}. The earlier one is kept in {replaced.folder}.")
     return True
 
@@ -100,29 +102,37 @@ def _retire_if_outdated(
 ) -> None:
     """A paper must not go on showing a file that no command would write now."""
     form = earlier.form
-    is_the_studys = bool(study.path and form and form.study == study.path.name)
-    was_renamed = bool(study.path and form and form.study and not study.path.with_name(form.study).exists())
-    if (is_the_studys or was_renamed) and (earlier.is_table, earlier.name) not in study.declared:
+    if form and study.path and _is_from(form, study.path) and (earlier.is_table, earlier.name) not in study.declared:
         told = f"The {_called(earlier)} is no longer in the study, so it is moved to {replaced.folder}."
+    elif form and form.table and not manifest_path(replaced.out, form.table).exists():
+        told = f"The {_called(earlier)} was drawn from the {form.table} table, so it is moved to {replaced.folder}."
     elif reason := clash(earlier, published):
         told = f"The {_called(earlier)} came from {reason}, so it is moved to {replaced.folder}. To make it again:"
         told += f"\n{earlier.command} {places}"
     else:
         return
     replaced.keep(_shared_files(replaced.out))
-    replaced.move(_own_files(replaced.out, earlier))
+    replaced.move([*_shown_files(replaced.out, earlier), earlier.path(replaced.out)])
     say(told)
+
+
+def _is_from(form: Form, study: Path) -> bool:
+    """Whether this study file asked for it, perhaps under an earlier name."""
+    if not form.study:
+        return False
+    if Path(form.typed).is_file():
+        return study.samefile(form.typed)
+    return form.study == study.name or not study.with_name(form.study).exists()
 
 
 def _called(manifest: Manifest) -> str:
     return f"{manifest.name} {'table' if manifest.is_table else 'figure'}"
 
 
-def _own_files(out: Path, manifest: Manifest) -> list[Path]:
-    """The manifest is the last."""
+def _shown_files(out: Path, manifest: Manifest) -> list[Path]:
     names = [f"tables/{manifest.name}.{kind}" for kind in ("tex", "md", "csv") if manifest.is_table]
     names += [f"figures/{manifest.name}.{kind}" for kind in ("pdf", "png") if manifest.has_figure]
-    return [*(out / name for name in names), manifest.path(out)]
+    return [out / name for name in names]
 
 
 def _shared_files(out: Path) -> list[Path]:

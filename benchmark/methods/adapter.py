@@ -16,18 +16,13 @@ from sklearn.utils.metaestimators import available_if
 
 from benchmark.gaps import hidden, observed_in
 from benchmark.methods import outputs
-from benchmark.methods.live import state_of
+from benchmark.methods.building import build
 from benchmark.methods.outputs import as_array
 from benchmark.methods.plugins import Surroundings
 from benchmark.methods.seeding import drew_since, seeded
 from benchmark.methods.traits import (
-    class_counts,
     class_of,
-    is_open,
-    lost_parameters,
-    named_parameters,
     parameters_of,
-    signatures,
     stacks,
     takes_observed,
     title_of,
@@ -36,9 +31,12 @@ from benchmark.models.core.limits import check_memory, entries
 from benchmark.models.core.scaling import Scaler
 from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked, masked
 
-SEED_NAMES = ("random_state", "seed")
 DENSE_COPIES = 3  # of the views, which a plain class is taken to need
 _drawing_globally: set[type] = set()
+
+
+def _dense_bytes(views: Views) -> int:
+    return DENSE_COPIES * 8 * entries(views)
 
 
 def _offers(name: str) -> Callable[["Adapter"], bool]:
@@ -86,7 +84,7 @@ class Adapter:
     def memory(self, views: Views) -> int:
         if issubclass(self._cls, Estimator):
             return int(self._unfitted().memory(views))
-        return DENSE_COPIES * 8 * entries(views)
+        return _dense_bytes(views)
 
     def work(self, shapes: Shapes, complete: float) -> float:
         return float(self._unfitted().work(shapes, complete)) if issubclass(self._cls, Method) else 0
@@ -251,41 +249,7 @@ class Adapter:
             raise RuntimeError(f"{self._cls.__name__} draws from the global generators: fit one seed at a time")
 
     def _build(self, y: Any = None) -> Any:
-        named = parameters_of(self._method)
-        given = {name: value for name, value in self._parameters.items() if name != "random_state"}
-        for name in class_counts(self._cls) if y is not None else ():
-            given.setdefault(name, np.shape(y)[1] if np.ndim(y) == 2 else len(np.unique(y)))
-        seed_names = [] if self._seed is None else self._seed_names(named)
-        given |= dict.fromkeys(seed_names, self._seed)
-        if inspect.isclass(self._method):
-            instance = self._method(**copy.deepcopy(given))
-        else:
-            instance = copy.deepcopy(self._method)
-            vars(instance).update(given | self._derived(given))
-        attributes = getattr(instance, "__dict__", {})
-        has_a_generator = not isinstance(attributes.get("random_state"), int | None)
-        if self._seed is not None and not seed_names and not has_a_generator:
-            attributes["random_state"] = self._seed
-        return instance
-
-    def _derived(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The attributes that an instance's constructor would have set otherwise with these parameters."""
-        named = named_parameters(self._cls)
-        if not named.keys() & given.keys() or lost_parameters(self._method):
-            return {}
-        held = {name: value for name, value in parameters_of(self._method).items() if name in named}
-        with seeded(0):
-            before = vars(self._cls(**copy.deepcopy(held)))
-        with seeded(0):
-            after = vars(self._cls(**copy.deepcopy(held | {name: given[name] for name in given if name in named})))
-        return {name: value for name, value in after.items() if state_of(value) != state_of(before.get(name))}
-
-    def _seed_names(self, named: dict[str, Any]) -> list[str]:
-        if names := [name for name in SEED_NAMES if name in named]:
-            return names
-        # Keywords that go to no parent cannot be refused.
-        keeps_keywords = [is_open(signature) for signature in signatures(self._cls)] == [True]
-        return ["random_state"] if keeps_keywords else []
+        return build(self._method, self._parameters, y)
 
     def _fit_inputs(self, views: Views) -> list[Any]:
         """A subclass of ours scales for itself. Any other gets dense copies, scaled unless it has `scaling`."""
@@ -294,7 +258,7 @@ class Adapter:
             self.features_ = None
         else:
             views, self.features_ = checked(views)
-            check_memory(self._cls.__name__, views, DENSE_COPIES * 8 * entries(views))
+            check_memory(self._cls.__name__, views, _dense_bytes(views))
             own_scaling = "scaling" in parameters_of(self._method)
             self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
         inputs = self._inputs(views)
@@ -337,6 +301,10 @@ class Adapter:
     def __repr__(self) -> str:
         given = "".join(f", {name}={value!r}" for name, value in self._parameters.items())
         return f"Adapter({self._cls.__name__}{given})"
+
+
+def unwrapped(fitted: Any) -> Any:
+    return fitted.instance_ if isinstance(fitted, Adapter) else fitted
 
 
 def adapted(method: Any) -> Any:

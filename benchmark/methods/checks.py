@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmark.messages import cause, listed
-from benchmark.methods.adapter import adapted
+from benchmark.methods.adapter import adapted, unwrapped
 from benchmark.models.core.laplacian import affinity_map
 from benchmark.models.core.order import shuffled
 
@@ -118,7 +118,7 @@ class _Checker:
             raise _Raised(f"{self.name} fails on {_described(views)}: {cause(error)}") from error
 
     def _parameters_are_kept(self, fitted: Any) -> None:
-        instance = getattr(fitted, "instance_", fitted)
+        instance = unwrapped(fitted)
         if hasattr(instance, "get_params"):
             given = self.template.get_params()
             set_by_us = ("random_state", "seed", "n_classes", "n_clusters")

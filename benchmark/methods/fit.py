@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.methods.adapter import Adapter
+from benchmark.methods.adapter import unwrapped
 from benchmark.methods.outputs import as_array
 from benchmark.models.estimator import Estimator
 from benchmark.models.neural import Neural
@@ -25,11 +25,11 @@ def kept(estimator: Any, output: np.ndarray, **details: Any) -> Fit:
     beside = getattr(estimator, "beside_", {})
     if getattr(estimator, "filled_", False):
         details["filled"] = True
-    estimator = _unwrapped(estimator)
+    estimator = unwrapped(estimator)
     learner = estimator
     if isinstance(estimator, Estimator):
         details |= getattr(estimator, "details_", {})
-        learner = _unwrapped(getattr(estimator, "method_", estimator))
+        learner = unwrapped(getattr(estimator, "method_", estimator))
     if isinstance(learner, Estimator) and hasattr(learner, "blocks_"):
         details["blocks"] = learner.blocks_
     if output.ndim == 2 and output.shape[0] == output.shape[1] and not beside:
@@ -53,10 +53,6 @@ def _hardware(learner: Any, output: Any) -> dict[str, str]:
     precisions = sorted({str(weight.dtype).removeprefix("torch.") for weight in weights})
     on_gpu = torch and torch.cuda.is_initialized()
     return {"device": "cuda" if on_gpu else "+".join(devices) or "cpu", "precision": "+".join(precisions) or "unknown"}
-
-
-def _unwrapped(estimator: Any) -> Any:
-    return estimator.instance_ if isinstance(estimator, Adapter) else estimator
 
 
 def _history(learner: Any) -> np.ndarray:

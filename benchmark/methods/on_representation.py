@@ -12,7 +12,7 @@ from benchmark.baselines.classifiers.classifier import Classifier
 from benchmark.baselines.classifiers.descriptors import rooted
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
 from benchmark.baselines.svm import CITATION, SigmoidSVMs
-from benchmark.methods.adapter import adapted
+from benchmark.methods.adapter import adapted, unwrapped
 from benchmark.models.core.limits import held_bytes
 from benchmark.models.core.scaling import View, as_dense
 from benchmark.models.estimator import Shapes, Views
@@ -57,7 +57,7 @@ class OnRepresentation(Classifier):
     def _blocks(self, code: Any, rows: int) -> list[View]:
         """The representation, cut at the method's `blocks_` so that each block gets the same weight."""
         code = as_dense(code).astype(np.float32)
-        name = type(getattr(self.method_, "instance_", self.method_)).__name__
+        name = type(unwrapped(self.method_)).__name__
         if code.ndim != 2 or len(code) != rows:
             raise ValueError(f"{name} must return a matrix of {rows} rows, and returned shape {code.shape}")
         if not np.isfinite(code).all():

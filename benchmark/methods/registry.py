@@ -97,7 +97,8 @@ def read_spec(
     for parameter, typed in options.items():
         is_word = typed.lower() == "none" and parameter in blueprint.traits.none_is_a_word
         given[parameter] = "none" if is_word else specs.value(typed)
-    return MethodSpec(text, blueprint.with_parameters(given), recipe and recipe.strip("'\""), folder=folder)
+    recipe = recipe.strip("'\"") if recipe else None
+    return MethodSpec(text, blueprint.with_parameters(given), recipe, folder=folder)
 
 
 def _read_object(method: Any) -> tuple[Blueprint, dict[str, str]]:

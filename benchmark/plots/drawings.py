@@ -14,10 +14,13 @@ LEAST_LIKENESS = 0.5  # the correlation from which a component counts as one of 
 
 def signals(outputs: list[tuple[Row, np.ndarray]]) -> Figure:
     dataset = toy()
-    truth, time = np.asarray(dataset.labels), np.linspace(-1, 1, dataset.n_samples)
-    figure = Figure((10, 2.3 * (lines := 1 + -(-len(outputs) // 3))))
+    truth = np.asarray(dataset.labels)
+    time = np.linspace(-1, 1, dataset.n_samples)
+    lines = 1 + -(-len(outputs) // 3)
+    figure = Figure((10, 2.3 * lines))
     panels = (figure.add_subplot(lines, 3, index + 1, xlabel="t", xticks=[-1, 0, 1]) for index in range(3 * lines))
-    axes, dashes = next(panels), ["-", "--", "-.", ":"]
+    axes = next(panels)
+    dashes = ["-", "--", "-.", ":"]
     for index, name in enumerate(dataset.class_names):
         axes.plot(time, truth[:, index], dashes[index], color=PALETTE[index], label=name)
     axes.set_title("True signals")
@@ -60,7 +63,8 @@ def cost(rows: list[Row], metric: Metric) -> Figure:
     axes = figure.add_subplot(xlabel="Training time (seconds a seed)", ylabel=axis_label(metric), xscale="log")
     times = [max(float(np.mean(list(row.seconds.values()))), 1e-4) for row in rows]
     for row, seconds in zip(rows, times, strict=True):
-        (colour, marker), (mean, spread) = method_style(row), row.summary(metric.name)
+        colour, marker = method_style(row)
+        mean, spread = row.summary(metric.name)
         fill = ["full", "none", "left", "top"][seen.count(row.name) % 4]  # for variants of one method
         axes.vlines(seconds, mean - spread, mean + spread, color=colour, linewidth=0.8)
         dots += axes.plot(seconds, mean, marker, color=colour, markersize=7, fillstyle=fill)
@@ -73,7 +77,7 @@ def cost(rows: list[Row], metric: Metric) -> Figure:
     return figure
 
 
-def _figure(subject: str, data: Data, width: float = 4.2, height: float = 3) -> Figure:
+def _figure(subject: str, data: Data, width: float, height: float = 3) -> Figure:
     figure = Figure((width, height))
     figure.suptitle(f"{short(subject)}: {place(data)}", fontsize=10, wrap=True)
     return figure

@@ -11,7 +11,16 @@ from benchmark.plots import drawings, panels, style
 from benchmark.plots.tsne import Map, stored_maps
 from benchmark.protocols.metrics import SECONDS, Metric
 from benchmark.records import figure_index
-from benchmark.records.manifest import Data, Manifest, Row, latest, latest_figures, load, manifest_path, sweeps
+from benchmark.records.manifest import (
+    Data,
+    Manifest,
+    Row,
+    exhibits_in,
+    latest,
+    latest_figures,
+    rows_of,
+    sweeps,
+)
 from benchmark.records.store import Store
 from benchmark.specs import slug
 from benchmark.studies.suites import SUITES
@@ -52,7 +61,7 @@ class Picture:
 
 def draw_all(out: Path) -> list[Picture]:
     """Draw what can be drawn. Returns those pictures, and the ones that an earlier call left."""
-    asked = [run for run in [*latest(out).values(), *latest_figures(out).values()] if run.has_figure]
+    asked = [run for run in exhibits_in(out) if run.has_figure]
     pictures = [*_from_fits(out), *_from_scores(out), *of_studies(out, asked)]
     return draw(out, list({picture.name: picture for picture in pictures}.values()))
 
@@ -63,7 +72,8 @@ def draw(out: Path, pictures: list[Picture]) -> list[Picture]:
             style.save(picture.draw, picture.path(out))
     there = [picture for picture in pictures if picture.path(out).is_file()]
     shown = {picture.path(out): [row.fit_key for row in picture.rows] for picture in there}
-    figure_index.write(out, figure_index.read(out) | shown)
+    drawn = {picture.path(out): shown[picture.path(out)] for picture in there if picture.draw}
+    figure_index.write(out, shown | figure_index.read(out) | drawn)  # a picture that was left shows its own rows
     return there
 
 
@@ -124,7 +134,7 @@ def examples(out: Path) -> list[Row]:
     """The row of AE²-Nets that stands for each dataset: the tables', unless only `figures` has a stored fit."""
     found: dict[str, list[Row]] = {}
     for name in ("clustering", "classification", EXAMPLES):
-        for row in sorted(_rows(out, name), key=lambda row: row.method != "ae2nets"):
+        for row in sorted(rows_of(out, name), key=lambda row: row.method != "ae2nets"):
             if row.built_in and row.name == "ae2nets" and not row.data.missing and 0 in row.scores:
                 found.setdefault(row.data.name, []).append(row)
     return [next((row for row in rows if 0 in row.stored_fits(Store(out))), rows[0]) for rows in found.values()]
@@ -135,14 +145,14 @@ def _from_fits(out: Path) -> Iterator[Picture]:
     for row in examples(out):
         yield _tsne(_name("tsne", row), [row], True, store)
         yield _convergence(_name("convergence", row), [row], store)
-    if rows := [row for row in _rows(out, SIGNALS) or _rows(out, "toy") if 0 in row.scores and not row.extra]:
+    if rows := [row for row in rows_of(out, SIGNALS) or rows_of(out, "toy") if 0 in row.scores and not row.extra]:
         outputs = [(row, fit.array("output")) for row in rows if (fit := row.stored_fits(store).get(0))]
         drawing = partial(drawings.signals, outputs) if len(outputs) == len(rows) else None
         yield Picture("signals", _name("signals", rows[0]), rows, drawing)
 
 
 def _from_scores(out: Path) -> Iterator[Picture]:
-    if rows := _whole(_rows(out, LAMBDAS)):
+    if rows := _whole(rows_of(out, LAMBDAS)):
         grid = {"λ": [row.parameters["lam"] for row in rows]}
         drawing = partial(panels.sensitivity, {rows[0].data: rows}, grid, [SUITES["clustering"].protocol.metric("nmi")])
         yield Picture("lambda", _name("lambda", rows[0]), rows, drawing)
@@ -158,8 +168,8 @@ def _from_scores(out: Path) -> Iterator[Picture]:
         metric = suite.metrics[0]
         if metric is SECONDS:
             continue
-        if name not in ranked and ranks.can_be_ranked(run, metric):
-            yield _ranks(f"ranks-{name}", run, metric)
+        if name not in ranked and (picture := _ranks(f"ranks-{name}", run, metric)).draw:
+            yield picture
         for data, every in run.by_dataset().items():
             # A suite without a criterion has no one score to set against the time.
             if suite.criterion and not data.missing and data.name not in drawn and (rows := _whole(every)):
@@ -169,10 +179,6 @@ def _from_scores(out: Path) -> Iterator[Picture]:
 
 def _name(kind: str, row: Row) -> str:
     return f"{kind}-{slug(row.data.name)}"
-
-
-def _rows(out: Path, name: str) -> list[Row]:
-    return load(path).rows if (path := manifest_path(out, name)).is_file() else []
 
 
 def _whole(rows: list[Row]) -> list[Row]:

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from matplotlib import style
@@ -90,8 +91,7 @@ def axis_label(metric: Metric) -> str:
 
 
 def place(data: Data) -> str:
-    title = f"{short(data.title)} (rebuilt)" if data.rebuilt else short(data.title)
-    return f"{title}, missing {data.missing:g}" if data.missing else title
+    return data.with_rate(replace(data, title=short(data.title)).full_title)
 
 
 def short(text: str, most: int = 40) -> str:
@@ -102,7 +102,8 @@ def save(draw: Callable[[], Figure], path: Path) -> None:
     """As `path` with .pdf and with .png. The same figure gives the same bytes."""
     with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, pixels = draw(), io.BytesIO()
+        figure = draw()
+        pixels = io.BytesIO()
         figure.savefig(pixels, format="png", dpi=DPI)
         figure.set_layout_engine("none")  # laying out is the slow part, and is done
         with atomically(path.with_suffix(".pdf")) as partial:

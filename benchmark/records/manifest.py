@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchmark.atomic import atomically
 from benchmark.datasets.dataset import Dataset
-from benchmark.messages import UsageError
+from benchmark.messages import UsageError, at_missing_rate
 from benchmark.protocols.metrics import Metric
 from benchmark.records.store import Store, Stored
 from benchmark.studies.forms import Form
@@ -44,7 +44,10 @@ class Data:
     @property
     def at_rate(self) -> str:
         """To follow its name."""
-        return f" at missing rate {self.missing:g}" if self.missing else ""
+        return at_missing_rate(self.missing)
+
+    def with_rate(self, title: str) -> str:
+        return f"{title}, missing {self.missing:g}" if self.missing else title
 
 
 @dataclass(frozen=True)
@@ -223,11 +226,20 @@ def latest_figures(out: Path) -> dict[str, Manifest]:
     return _by_name(list(out.glob("manifests/figures/[!.]*.json")))
 
 
+def exhibits_in(out: Path) -> list[Manifest]:
+    """The tables, and then the figures."""
+    return [*latest(out).values(), *latest_figures(out).values()]
+
+
+def rows_of(out: Path, name: str) -> list[Row]:
+    return load(path).rows if (path := manifest_path(out, name)).is_file() else []
+
+
 def _by_name(paths: list[Path]) -> dict[str, Manifest]:
     def order(run: Manifest) -> tuple[str, int]:
-        return (
-            (run.form.study, run.form.position) if run.form and run.form.study else ("", list(SUITES).index(run.suite))
-        )
+        if run.form and run.form.study:
+            return run.form.study, run.form.position
+        return "", list(SUITES).index(run.suite)
 
     return {run.name: run for run in sorted(map(load, paths), key=order)}
 

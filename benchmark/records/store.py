@@ -69,9 +69,7 @@ class Store:
         if inputs := entries[first].get("inputs"):
             name += f"-{digest(inputs)[:8]}"
         path = self.out / "store" / kind / key / f"{name}.npz"
-        for whole in [whole for whole, array in arrays.items() if sparse.issparse(array)]:
-            matrix = arrays.pop(whole)
-            arrays |= {f"{whole}-{part}": getattr(matrix, part) for part in SPARSE_PARTS}
+        arrays = {part: each for whole, array in arrays.items() for part, each in in_parts(whole, array).items()}
         record = json.dumps({"format": FORMAT, "key": key, "seeds": entries, "arrays": list(arrays)})
         with atomically(path) as partial, partial.open("wb") as file:
             np.savez(file, record=np.frombuffer(record.encode(), np.uint8), **arrays)
@@ -129,3 +127,10 @@ def _verified(content: IO[bytes]) -> dict[str, Any] | None:
         raise
     except Exception:  # zipfile, zlib, NumPy and json each have their own ways to fail on stray bytes
         return None
+
+
+def in_parts(name: str, matrix: Any, separator: str = "-") -> dict[str, Any]:
+    """A matrix as arrays that NumPy can save."""
+    if not sparse.issparse(matrix):
+        return {name: matrix}
+    return {f"{name}{separator}{part}": np.asarray(getattr(matrix, part)) for part in SPARSE_PARTS}

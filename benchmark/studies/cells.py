@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmark import specs
 from benchmark.datasets.dataset import Dataset
-from benchmark.messages import UsageError
+from benchmark.messages import UsageError, at_missing_rate
 from benchmark.methods.blueprint import Blueprint
 from benchmark.methods.registry import MethodSpec
 from benchmark.protocols.protocol import Protocol
@@ -26,8 +26,7 @@ class Cell:
 
     @property
     def name(self) -> str:
-        rate = f" at missing rate {self.dataset.missing:g}" if self.dataset.missing else ""
-        return f"{self.spec.text} on {self.dataset.name}{rate}"
+        return f"{self.spec.text} on {self.dataset.name}{at_missing_rate(self.dataset.missing)}"
 
     @property
     def protocol(self) -> Protocol:

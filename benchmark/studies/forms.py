@@ -26,6 +26,7 @@ class Form:
     name: str
     kind: Kind = "table"
     study: str = ""  # the name of the file that asked for it
+    typed: str = field(default="", compare=False)  # its path, as it was given
     position: int = 0  # in that file
     metrics: list[str]
     layout: Layout = "long"

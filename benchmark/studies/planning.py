@@ -42,7 +42,8 @@ def told_apart(cells: list[Cell]) -> list[Cell]:
     titled = []
     for cell in cells:
         place = cell.dataset.title, cell.dataset.missing, cell.title
-        seen[place] += not (cell.suite.form and cell.suite.form.grid)
+        if not (cell.suite.form and cell.suite.form.grid):
+            seen[place] += 1
         titled.append(replace(cell, title=f"{cell.title} ({seen[place]})") if seen[place] > 1 else cell)
     return titled
 

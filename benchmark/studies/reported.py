@@ -40,7 +40,8 @@ def read_reported(path: Path, datasets: dict[str, str], protocol: Protocol) -> l
         could_be = metric.percent and figure.mean <= 1 and "%" not in line["mean"]
         fractions[figure.source, metric.name] = could_be and fractions.get((figure.source, metric.name), True)
     # Half of the field's papers print 0.85 for 85%.
-    for source, name in (key for key, doubtful in fractions.items() if doubtful):
+    if doubtful := [key for key, could_be in fractions.items() if could_be]:
+        source, name = doubtful[0]
         raise UsageError(f"{path}: no {name} from {source} is above 1. It is in percent: multiply by 100, or write %.")
     return list(found.values())
 

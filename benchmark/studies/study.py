@@ -73,11 +73,11 @@ class Study:
     declared: frozenset[tuple[bool, str]] = frozenset()  # (is a table, name) of all in the file, run or not
 
 
-def named(given: Any, folder: Path = Path()) -> list[Named]:
+def named(given: Any) -> list[Named]:
     """One, several, or a dictionary whose keys are the names to print."""
     if isinstance(given, Mapping):
-        return [Named(each, str(title), folder) for title, each in given.items()]
-    return [Named(each, folder=folder) for each in specs.as_list(given)]
+        return [Named(each, str(title)) for title, each in given.items()]
+    return list(map(Named, specs.as_list(given)))
 
 
 def of_suites(options: Options) -> Study:

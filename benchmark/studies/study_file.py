@@ -131,6 +131,7 @@ class _Reader:
             self.options.layout or section.layout,
             self.options.missing or section.missing or self.file.missing,
             study=self.path.name,
+            typed=str(self.path),
             position=list(self.file.tables).index(name),
             **section.model_dump(include={"caption", "note", "std", "decimals"}),
         )

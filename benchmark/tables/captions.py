@@ -142,7 +142,8 @@ def filled_note(rows: list[Row]) -> list[str]:
 
 def _named(some: list[Row], rows: list[Row]) -> str:
     """Some of the rows, by method where that is exact, and otherwise by method and dataset."""
-    titles, places = {row.title for row in some}, {row.data.title for row in some}
+    titles = {row.title for row in some}
+    places = {row.data.title for row in some}
     if len(some) == sum(row.title in titles for row in rows):
         return listed(row.title for row in some)
     if len(some) == sum(row.title in titles and row.data.title in places for row in rows):

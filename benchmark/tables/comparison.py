@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from benchmark import specs
 from benchmark.messages import listed
 from benchmark.records.manifest import Manifest, Row
 from benchmark.studies.suites import Suite
@@ -36,6 +37,9 @@ class Gap:
             return reason
         if self.row.data.rebuilt:
             return "the features were rebuilt"
+        is_the_suites = self.row.method in (*self.suite.methods, *self.suite.extras)
+        if not is_the_suites and specs.parse(self.row.method)[1].keys() - {"recipe", "precision"}:
+            return "parameters were changed"
         return SEEDS_FAILED if self.row.failures or np.isnan(self.difference) else ""
 
     @property

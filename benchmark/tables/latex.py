@@ -88,13 +88,10 @@ def latex(table: Table) -> str:
             r"\end{tabular}}",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\makebox[\linewidth]{\usebox0}",
-            *(
-                [rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\spaceskip=0pt {escape_latex(foot)}}}"]
-                if foot
-                else []
-            ),
-            rf"\end{{{environment}}}",
         ]
+        if foot:
+            parts.append(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\spaceskip=0pt {escape_latex(foot)}}}")
+        parts.append(rf"\end{{{environment}}}")
     return "\n".join(parts) + "\n"
 
 

@@ -222,8 +222,7 @@ def heading_entry(text: str) -> Entry:
 
 
 def dataset_entry(data: Data) -> Entry:
-    title = f"{data.title}, missing {data.missing:g}" if data.missing else data.title
-    return Entry(title, mark=captions.REBUILT if data.rebuilt else "")
+    return Entry(data.with_rate(data.title), mark=captions.REBUILT if data.rebuilt else "")
 
 
 def method_entry(row: Row, filled: bool) -> Entry:

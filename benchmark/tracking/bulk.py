@@ -33,9 +33,9 @@ class Bulk:
                 rows[SqlInput] += [{**each, "input_uuid": uuid4().hex, "destination_id": child} for each in datasets]
                 rows[SqlTag] += _pairs(entry.tags, child)
                 rows[SqlParam] += _pairs(entry.parameters, child)
-                points = [_point(metric, child) for metric in entry.points]
-                rows[SqlMetric] += points
-                rows[SqlLatestMetric] += {point["key"]: point for point in points}.values()
+                points = {(metric.key, metric.step): _point(metric, child) for metric in entry.points}
+                rows[SqlMetric] += points.values()
+                rows[SqlLatestMetric] += {key: point for (key, _), point in points.items()}.values()  # the last step
             for table, values in rows.items():
                 if values:
                     connection.execute(insert(table), values)

@@ -101,6 +101,8 @@ class Family:
         for table, members in stale.items():
             if self.bulk:
                 self.bulk.retag([member.run_id for member in members], TABLE, table)
+                for member in members:
+                    member.tags[TABLE] = table
             else:
                 for member in members:
                     self._tag(member, {TABLE: table})
@@ -159,6 +161,8 @@ class Family:
     def _find(self, kind: str) -> None:
         for run in search(self.client, self.experiment, f"tags.`mvbench.id` = '{self.identity}-{kind}'"):
             tags = dict(run.data.tags)
+            if kind != PARENT and tags.get("mlflow.parentRunId") != self.parent.run_id:  # its parent was deleted
+                continue
             if run.info.status == "RUNNING":  # it was cut off
                 tags[STATE] = ""
             info = run.info

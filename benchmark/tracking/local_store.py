@@ -34,9 +34,13 @@ def prepare(database: Path, artifacts: str) -> Engine:
     return engine
 
 
+def artifacts_home(out: Path) -> Path:
+    return out.resolve() / ARTIFACTS
+
+
 def _relocate(database: Path) -> None:
     """MLflow holds absolute paths. In a folder that was copied or moved, they lead to where it came from."""
-    home = (database.resolve().parent / ARTIFACTS).as_uri() + "/"
+    home = artifacts_home(database.parent).as_uri() + "/"
     with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
         for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
             for number, place in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():

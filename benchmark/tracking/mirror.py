@@ -68,7 +68,7 @@ class Mirror:
         for row in manifest.rows:
             family = self.row(suite, row, published=True)
             self._attach(family, tables + [path for path, keys in figures.items() if row.fit_key in keys])
-            family.show([f"seed {seed}" for seed in sorted([*row.scores, *row.failures])], self.owner)
+            family.show(list(_roles(row).values()), self.owner)
             families.append(family)
         names = [metric.name for metric in manifest.table.metrics]
         summaries = [f"{name}_{part}" for name in names for part in ("mean", "std")]
@@ -103,7 +103,7 @@ class Mirror:
             Content(_name(row), row, row.settled_parameters, metrics, _provenance(row) | self.owner, failure)
         )
         children = {}
-        for seed in sorted([*row.scores, *row.failures]):
+        for seed, role in _roles(row).items():
             scores = {metric: np.mean(value) for metric, value in row.scores.get(seed, {}).items()}
             failure = row.failures.get(seed, "")
             content = Content(
@@ -113,7 +113,7 @@ class Mirror:
                 metrics=scores | {"seconds": row.seconds.get(seed, np.nan), "objective": curves.get(seed, [])},
                 failure=failure,
             )
-            children[f"seed {seed}"] = digest(scores, failure, _name(row), row.choice), content
+            children[role] = digest(scores, failure, _name(row), row.choice), content
         family.put_children(children)
         family.set(STATE, state)
         return family
@@ -177,11 +177,12 @@ class Mirror:
 
     def _in_another_folder(self, artifacts: str) -> bool:
         """A shared database keeps an experiment's artifacts in the results folder that created it."""
-        home = (self.out.resolve() / local_store.ARTIFACTS).as_uri()
+        home = local_store.artifacts_home(self.out).as_uri()
         in_a_folder = artifacts.startswith("file:") and f"/{local_store.ARTIFACTS}/" in artifacts
         return in_a_folder and not artifacts.startswith(f"{home}/")
 
     def _family(self, table: str, *identity: Any) -> Family:
+        self.on_progress()
         experiment = self.experiments.get(table).experiment_id
         shared = [table] if self.experiments.chosen else []  # two tables may hold the same fits
         return Family(self.client, self.bulk, experiment, table, digest(*identity, *shared), self._between_runs)
@@ -193,7 +194,7 @@ class Mirror:
     def _artifacts(self, experiment: str) -> str | None:
         if self.address.startswith(("http", "databricks")):
             return None
-        return (self.out.resolve() / local_store.ARTIFACTS / slug(experiment)).as_uri()
+        return (local_store.artifacts_home(self.out) / slug(experiment)).as_uri()
 
     def _curves(self, row: Row) -> dict[int, np.ndarray]:
         """Each seed's objective, as means over equal parts of the training."""
@@ -208,6 +209,10 @@ class Mirror:
 
 def _name(row: Row) -> str:
     return f"{row.title} · {row.data.full_title}{row.data.at_rate}"
+
+
+def _roles(row: Row) -> dict[int, str]:
+    return {seed: f"seed {seed}" for seed in sorted([*row.scores, *row.failures])}
 
 
 def _summary(row: Row) -> dict[str, Any]:

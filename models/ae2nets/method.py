@@ -98,6 +98,7 @@ class AE2Nets(AE2NetsModel, Inductive):
     def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
         import torch
 
+        network.hold(views, self.device_)  # in float32, as `transform` has them
         # `transform` starts from a linear guess of H from the codes, so that new rows land among the old.
         rows = torch.linspace(0, network.n_rows - 1, min(network.n_rows, 2000), device=network.device).long()
         stacked = rows.expand(len(copies), -1)

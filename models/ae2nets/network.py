@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from functools import reduce
-from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 
-from benchmark.models.core.mlp import MLP, Trace, traces, weighted_error
+from benchmark.models.core.mlp import MLP, Trace, outputs_of, traces, weighted_error
 from benchmark.models.core.network import Batch, Network
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class AE2NetsNetwork(Network):
     def schedule(self) -> Iterator[Batch]:
         method = self.method
         size = method.batch_size
-        epoch = ceil(self.n_rows / size)
+        epoch = self.batches_an_epoch(size)
         yield from self.batches(self.pretrain, size, max(method.pretrain_steps, method.pretrain_epochs * epoch))
         yield from self.batches(self.alternate, size, max(method.steps, method.epochs * epoch))
 
@@ -125,7 +124,7 @@ class AE2NetsNetwork(Network):
         return 2 * self.method.lam / self.method.encoder[-1] * shares.flatten(0, 1)[..., None]
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
-        return [trace[-1] for trace in traces(self.encoders, views)]
+        return outputs_of(self.encoders, views)
 
     def reconstruct(self, encoded: list[Trace], shares: Tensor) -> tuple[Tensor, list[Tensor]]:
         """½ Σ_v MSE(X_v, X̂_v), and its gradient in each view's code. The decoders keep theirs."""

@@ -9,6 +9,10 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
 NEGATIVES = 256  # rows drawn at each step to stand for all in the softmax
+RATE = 0.02  # Adam's, which falls to zero over the last third of the steps
+ROUNDS = 8  # of the subspace iteration
+WALKED = 12  # lazy steps in each round
+FARTHEST = 5  # that a row lies in the diffusion map
 MODES = 64  # that the diffusion map keeps
 PIVOT = 20  # the mode that its time damps by 1/e
 
@@ -28,7 +32,7 @@ def contrast(
     pull = _product([walk + walk.T for walk in walks], start.device)
     seeds = torch.arange(len(start), device=start.device)[:, None]
     free = start.clone()
-    adam = torch.optim.Adam([free], 0.02, fused=True)
+    adam = torch.optim.Adam([free], RATE, fused=True)
     for step, drawn in enumerate(_negatives(start.shape[1], steps, generators).to(start.device)):
         length = free.norm(dim=2, keepdim=True).clamp(min=1e-6)
         unit = free / length
@@ -40,8 +44,9 @@ def contrast(
         as_subject, as_candidate = (kernel @ torch.cat([others, others / total[seeds, drawn]], 2)).chunk(2, 2)
         push = as_candidate.addcdiv(as_subject, total)
         gradient = push.sub_(pull(unit)).div_(temperature).add_(unit - start, alpha=2 * anchor)
+        # Through the normalisation, the part along the row is dropped.
         free.grad = gradient.addcmul_(unit, (gradient * unit).sum(2, keepdim=True), value=-1).div_(length)
-        adam.param_groups[0]["lr"] = 0.02 * min(1, 3 * (1 - step / steps))
+        adam.param_groups[0]["lr"] = RATE * min(1, 3 * (1 - step / steps))
         adam.step()
     return normalize(free, dim=2)
 
@@ -66,8 +71,8 @@ def diffusion_map(graphs: Graphs, generators: Generators, device: torch.device) 
     rows = roots.shape[1]
     modes = min(MODES, rows)
     basis = torch.stack([torch.randn(rows, modes, generator=generator) for generator in generators]).to(device)
-    for _ in range(8):
-        for _ in range(12):
+    for _ in range(ROUNDS):
+        for _ in range(WALKED):
             basis = walk(basis).lerp_(basis, 0.5)
         basis = torch.linalg.qr(basis).Q.contiguous()
     gaps, rotation = torch.linalg.eigh(basis.mT @ (basis - walk(basis)))
@@ -76,7 +81,7 @@ def diffusion_map(graphs: Graphs, generators: Generators, device: torch.device) 
     mapped -= mapped.mean(1, keepdim=True)
     mapped /= mapped.square().sum(2, keepdim=True).mean(1, keepdim=True).sqrt().clamp(min=1e-12)
     # A few stray rows would otherwise lie so far out that they take clusters of their own.
-    return mapped.flatten(0, 1).renorm(2, 0, 5).view_as(mapped)
+    return mapped.flatten(0, 1).renorm(2, 0, FARTHEST).view_as(mapped)
 
 
 def _product(matrices: Graphs, device: torch.device) -> Callable[[Tensor], Tensor]:

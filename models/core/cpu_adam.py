@@ -48,11 +48,12 @@ def _update(
     exact: Any, rounded: Any, means: Any, squares: Any, count: Any, gradients: Any, rate: Any, factors: Any
 ) -> None:
     count += 1
-    decay = np.float32(factors[0])
-    first = np.float32(1 - factors[1])
-    second = np.float32(1 - factors[2])
-    size = np.float32(rate / (1 - factors[1] ** count[0]))
-    unbias = np.float32((1 - factors[2] ** count[0]) ** -0.5)
+    weight_decay, beta1, beta2 = factors
+    decay = np.float32(weight_decay)
+    first = np.float32(1 - beta1)
+    second = np.float32(1 - beta2)
+    size = np.float32(rate / (1 - beta1 ** count[0]))
+    unbias = np.float32((1 - beta2 ** count[0]) ** -0.5)
     for i in range(len(exact)):
         gradient = widened(gradients[i]) + decay * exact[i]
         mean = means[i] + first * (gradient - means[i])

@@ -48,7 +48,8 @@ class MLP(nn.Module):
     def back_from_error(
         self, trace: Trace, target: Tensor, scale: Tensor, learn: bool = True, pass_on: bool = False
     ) -> Any:
-        """From ½ Σ scale (outputs − target)², where `scale` is (seeds, rows, 1). It overwrites the squashed outputs."""
+        """From ½ Σ scale (outputs − target)², where `scale` is (seeds, rows, 1). It may overwrite the outputs."""
+        assert self.squash
         gradient = passes_for(target).error_gradient(trace[-1], target, scale, self.floor)
         return self._back(trace, gradient, learn, pass_on)
 
@@ -75,6 +76,10 @@ def _as(tensor: Tensor, like: Tensor) -> Tensor:
 def traces(networks: Any, inputs: Sequence[Tensor]) -> list[Trace]:
     """Each view's network on that view's inputs."""
     return [network.trace(rows) for network, rows in zip(networks, inputs, strict=True)]
+
+
+def outputs_of(networks: Any, inputs: Sequence[Tensor]) -> list[Tensor]:
+    return [trace[-1] for trace in traces(networks, inputs)]
 
 
 def weighted_error(outputs: Tensor, target: Tensor, scale: Tensor) -> Tensor:  # (seeds,)

@@ -71,8 +71,9 @@ class Network(LightningModule):
                 break
         else:
             self.trainer.should_stop = True
-        for listener in pulse.listeners if self.planned_steps else ():
-            listener(self.taken_steps / self.planned_steps)
+        if self.planned_steps:
+            for listener in pulse.listeners:
+                listener(self.taken_steps / self.planned_steps)
 
     def _take(self, step: Step, arguments: Sequence[Tensor]) -> None:
         if self.capturable and self.device.type == "cuda" and step not in self.uncaptured:

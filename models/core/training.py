@@ -19,7 +19,8 @@ for name in ("pytorch_lightning", "lightning_fabric"):
 
 def train(network: Network) -> None:
     """Run the network's schedule on the device that holds it."""
-    device, on_interrupt = network.device, signal.getsignal(signal.SIGINT)
+    device = network.device
+    on_interrupt = signal.getsignal(signal.SIGINT)
     # Under SLURM's variables, Lightning would count tasks, and resume from any checkpoint in its root folder.
     with tempfile.TemporaryDirectory() as empty, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")

@@ -10,12 +10,22 @@ x̃_v is the view with a share of its entries zeroed. The representation is [Y, 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
 
-from benchmark.models.estimator import Count, Inductive, Natural, Positive, Shapes, Views, Weight, Widths, checked
+from benchmark.models.estimator import (
+    Count,
+    Fraction,
+    Inductive,
+    Natural,
+    Positive,
+    Shapes,
+    Views,
+    Weight,
+    Widths,
+    checked,
+)
 from benchmark.models.neural import Neural
 
 if TYPE_CHECKING:
@@ -40,7 +50,7 @@ class ODAE(Neural, Inductive):
     private: Count | Widths = 20  # the same for every view, or a list with one for each
     last_private: Count | None = None  # beside a single `private`, another width for the last view, such as the tags
     activation: Literal["sigmoid", "tanh"] = "sigmoid"
-    noise: Annotated[float, Field(ge=0, lt=1, strict=True)] = 0.1
+    noise: Fraction = 0.1
     orthogonality: Weight = 0.0
     steps: Natural = 300  # batches; with 0 the representation is a random projection
     batch_size: Count = 256
@@ -77,7 +87,8 @@ class ODAE(Neural, Inductive):
     def _finish(self, network: "ODAENetwork", views: list[np.ndarray], copies: list[Self]) -> None:
         network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
         for fitted, code in zip(copies, network.represent(), strict=True):
-            fitted.embedding_, fitted.blocks_ = code.numpy(force=True), self.block_widths(len(views))
+            fitted.embedding_ = code.numpy(force=True)
+            fitted.blocks_ = self.block_widths(len(views))
 
     def _transform(self, views: list[np.ndarray]) -> np.ndarray:
         return self._restored(views).represent()[0].numpy()

@@ -44,9 +44,8 @@ class ViewWalkNetwork(Learner):
     def encoder(self, width: int) -> nn.Module:
         hidden = self.method.hidden
         layers = self.perceptron([width, *hidden, self.method.n_components], norm=True, bias=False)
-        return layers.insert(3, self.dropout(DROPOUT, hidden[0])).append(
-            self.norm(self.method.n_components, affine=False)
-        )
+        layers.insert(3, self.dropout(DROPOUT, hidden[0]))
+        return layers.append(self.norm(self.method.n_components, affine=False))
 
     def hold(self, views: Sequence[np.ndarray], device: str = "cpu", precision: str = "float32") -> None:
         if self.training and not self.graphs:

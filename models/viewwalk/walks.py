@@ -26,9 +26,8 @@ class Graph:
         links.eliminate_zeros()
         self.starts = links.indptr
         self.targets = links.indices
-        self.running_total = np.r_[
-            0, np.cumsum(links.data / np.repeat(links.sum(1), np.diff(links.indptr)), dtype=float)
-        ]
+        chances = links.data / np.repeat(links.sum(1), np.diff(links.indptr))
+        self.running_total = np.r_[0, np.cumsum(chances, dtype=float)]
 
     def walk(self, rows: np.ndarray, steps: int, generator: torch.Generator) -> np.ndarray:
         """Where a random walk from each row ends."""

@@ -10,7 +10,7 @@ from benchmark.models.core.bfloat16 import memory, narrowed, widened
 from benchmark.models.core.compiled import compiled
 
 ZERO, ONE = np.float32(0), np.float32(1)
-LOG2_E = np.float32(np.log2(np.e))
+LOG2_E = np.float32(1 / np.log(2))
 MOST_DOUBLINGS = np.float32(100)
 FRACTIONS = np.polynomial.chebyshev.chebpts1(6) / 2
 # 2^x for x in [−½, ½], to a relative error of 3e-7. The highest power comes first.

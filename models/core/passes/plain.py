@@ -1,6 +1,6 @@
 """Every tensor is (seeds, rows, width), but that `bias` has one row, and `scale` one column.
 
-`floor` names the activation, as in `FLOORS`. Each of the first three functions overwrites its first argument.
+`floor` names the activation, as in `FLOORS`. Each of the first three functions may overwrite its first argument.
 """
 
 import torch
