@@ -31,22 +31,20 @@ def approximate_neighbours(rows: np.ndarray, count: int, by_product: bool = Fals
 
     With `by_product`, a distance is minus the inner product.
     """
-    import faiss
-
     points = _points(rows, centre=not by_product)
     proposed = count + 1 if points.shape == rows.shape else 4 * count + 1
     kept = _few_copies(points, proposed)
-    exact = faiss.IndexFlat(points.shape[1], faiss.METRIC_INNER_PRODUCT if by_product else faiss.METRIC_L2)
-    exact.add(points[kept])
+    exact = _exact_index(_at_one_length(points[kept]) if by_product else points[kept])
     index = _first_sound(exact, proposed)
     distances = np.empty((len(rows), count), rows.dtype)
     indices = np.empty((len(rows), count), np.int64)
     size = max(1, BLOCK // (proposed * rows.shape[1]))
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        places = index.search(points[block], proposed)[1]
+        sought = np.pad(points[block], [(0, 0), (0, exact.d - points.shape[1])])
+        places = index.search(sought, proposed)[1]
         if (lost := (places < 0).any(1)).any():  # their cells hold too few rows
-            places[lost] = exact.search(points[block][lost], proposed)[1]
+            places[lost] = exact.search(sought[lost], proposed)[1]
         candidates = kept[places]
         found = _distances(rows[block], rows[candidates], by_product)
         found[candidates == start + np.arange(len(found))[:, None]] = np.inf
@@ -75,6 +73,20 @@ def _few_copies(points: np.ndarray, most: int) -> np.ndarray:
     return np.sort(order[earlier_copies < most])
 
 
+def _at_one_length(points: np.ndarray) -> np.ndarray:
+    """With one more column, so that the nearest has the largest product. Short codes keep distances better."""
+    squares = np.einsum("rf,rf->r", points, points)
+    return np.column_stack([points, np.sqrt(squares.max() - squares)])
+
+
+def _exact_index(points: np.ndarray) -> Any:
+    import faiss
+
+    index = faiss.IndexFlatL2(points.shape[1])
+    index.add(points)
+    return index
+
+
 def _first_sound(exact: Any, count: int) -> Any:
     """The first index that finds enough of the exact neighbours, or else the first that is nearly the best."""
     tried = exact.reconstruct_batch(shuffled(exact.ntotal)[:TRIED])
@@ -97,8 +109,8 @@ def _indexes(exact: Any) -> Iterator[Any]:
     points = faiss.rev_swig_ptr(exact.get_xb(), exact.ntotal * exact.d).reshape(-1, exact.d)  # not a copy
     n_cells = max(1, min(2 * isqrt(len(points)), len(points) // ROWS_A_CELL))
     sample = points[shuffled(len(points))[: ROWS_A_CELL * n_cells]]
-    cells = faiss.IndexFlat(exact.d, exact.metric_type)
-    whole = faiss.IndexIVFFlat(cells, exact.d, n_cells, exact.metric_type)
+    cells = faiss.IndexFlatL2(exact.d)
+    whole = faiss.IndexIVFFlat(cells, exact.d, n_cells)
     whole.cp.niter = 6
     whole.cp.min_points_per_centroid = 1
     whole.train(sample)
@@ -107,7 +119,7 @@ def _indexes(exact: Any) -> Iterator[Any]:
     yield whole
 
     if n_cells > MANY_CELLS:
-        coded = faiss.IndexIVFPQFastScan(cells, exact.d, n_cells, exact.d, 4, exact.metric_type)
+        coded = faiss.IndexIVFPQFastScan(cells, exact.d, n_cells, exact.d, 4)
         coded.by_residual = False
         coded.train(sample)
         coded.add(points)

@@ -46,7 +46,7 @@ def growth(folder: Path, options: argparse.Namespace) -> None:
 
 def large(folder: Path, options: argparse.Namespace) -> None:
     lines = []
-    for method, size in [("ae2nets", "200000x500"), ("viewwalk", "1000000x100")]:
+    for method, size in [("viewwalk", "1000000x100"), ("ae2nets", "200000x500")]:
         file = blobs(folder, size)
         whole = command("embed", file, "--method", method, "--to", folder / f"{method}.npy")
         last = np.load(folder / f"{method}.npy")[-SCORED_ROWS:]

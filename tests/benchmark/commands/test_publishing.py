@@ -74,3 +74,11 @@ def test_every_file_with_a_score_says_how_the_parameters_were_chosen(bench):
     benchmark.report(bench.out, mlflow=False)
     for path in [bench.out / "scores.csv", *bench.out.glob("tables/*")]:
         assert "the best of 10 trials" in path.read_text("utf-8"), path.name
+
+
+def test_studies_in_other_folders_keep_their_tables_in_one_folder_of_results(bench):
+    for name, file in [("one", "paper"), ("two", "ablation"), ("three", "paper")]:
+        (study := bench.folder / name / f"{file}.toml").parent.mkdir()
+        study.write_text(f'seeds = 1\n[datasets]\nBlobs = "../blobs.npz"\n[methods]\nCCA = "cca"\n[tables.{name}]\n')
+        benchmark.run(study, out=bench.out, mlflow=False)
+    assert set(latest(bench.out)) == {"one", "two", "three"}

@@ -174,7 +174,7 @@ def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken
 
 def test_ctrl_c_while_logging_leaves_no_run_running(lab, unbroken):
     shutil.copytree(unbroken.out / "store", lab.out / "store")
-    assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO runs", 1)).end() == 130
+    assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO tags", 1)).end() == 130
     assert {status for _, status in lab.logged()[0]} == {"FINISHED"}
     lab.run(*RUN)
     assert lab.logged() == unbroken.logged()
