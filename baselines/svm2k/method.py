@@ -16,8 +16,6 @@ from benchmark.baselines.classifiers.kernels import LinearKernel
 from benchmark.models.core.scaling import View
 from benchmark.models.estimator import Count, Positive, Shapes, Weight
 
-SIFT = ("DenseSift", "HarrisSift")
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVM2K(Classifier):
@@ -40,7 +38,7 @@ class SVM2K(Classifier):
     def check(self, shapes: Shapes) -> None:
         super().check(shapes)
         if self.variant == 1 and not sift_views(self.view_names or []):
-            raise ValueError(f"SVM2K(1) needs a view named {' or '.join(SIFT)}, and view_names is {self.view_names}")
+            raise ValueError(f"SVM2K(1) needs a view whose name ends in Sift, and view_names is {self.view_names}")
 
     def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
         from benchmark.baselines.svm2k.solver import Dual
@@ -67,4 +65,4 @@ class SVM2K(Classifier):
 
 
 def sift_views(names: Sequence[str]) -> list[int]:
-    return [index for index, name in enumerate(names) if name.lower() in map(str.lower, SIFT)]
+    return [index for index, name in enumerate(names) if name.lower().endswith("sift")]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from benchmark.datasets import Dataset
-from benchmark.messages import UsageError, unknown
+from benchmark.messages import UsageError, say, unknown
 from benchmark.methods.registry import MethodSpec
 from benchmark.methods.traits import class_of
 from benchmark.specs import parse
@@ -24,12 +24,23 @@ def cells_of(study: Study, read: Read, refit: list[str], loader: Loader, strict:
     cells = {}
     for exhibit, its_methods, its_datasets in zip(fitted, methods, datasets, strict=True):
         shown = [at_rate(dataset, rate) for dataset in its_datasets for rate in exhibit.suite.missing or [0]]
-        cells[id(exhibit)] = [plan(spec, dataset, exhibit.suite) for dataset in shown for spec in its_methods]
+        pairs = [(spec, dataset) for dataset in shown for spec in its_methods if _applies(spec, dataset, exhibit)]
+        cells[id(exhibit)] = [plan(spec, dataset, exhibit.suite) for spec, dataset in pairs]
         if study.path and not cells[id(exhibit)]:
             suite = exhibit.suite
             lacking = "methods" if its_datasets else "datasets"
             raise UsageError(f"{study.path}: {suite.table_name} has no {lacking} that fit the {suite.name} suite.")
     return [cells.get(id(exhibit), []) for exhibit in study.exhibits]
+
+
+def _applies(spec: MethodSpec, dataset: Dataset, exhibit: Exhibit) -> bool:
+    """A row of the suite may be for one kind of view. If the user named it, it stays, and says why it cannot run."""
+    ending = exhibit.suite.needed_views.get(spec.text, "")
+    was_named = any(method.given == spec.text for method in exhibit.methods)
+    if was_named or any(name.lower().endswith(ending) for name in dataset.view_names):
+        return True
+    say(f"{spec.text} is left out for {dataset.name}, which has no view whose name ends in {ending}.")
+    return False
 
 
 def at_rate(dataset: Dataset, rate: float) -> Dataset:

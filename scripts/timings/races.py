@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from timeit import timeit
 
@@ -35,6 +36,8 @@ RACES = [  # the peer's command, and our method
 
 
 def ratios(folder: Path, options: argparse.Namespace) -> None:
+    if not find_spec("lightning"):
+        sys.exit("cca-zoo needs the extra: pip install '.[peers]'")
     lines = []
     for (script, *arguments), method, parameters in RACES:
         call = [sys.executable, options.peers / script, *arguments]

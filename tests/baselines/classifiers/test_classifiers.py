@@ -109,7 +109,7 @@ def test_too_many_rows_are_refused_by_name_and_size(make):
         (Tags(view_names=["a"]), Y, "1 names for 4 views"),
         (Tags(view_names=["a", "b", "Lab", "tags"]), Y, "Lab is a histogram"),
         (MKL(w=1.5), Y, "w=1.5"),
-        (SVM2K(variant=1), Y, "DenseSift or HarrisSift"),
+        (SVM2K(variant=1), Y, "ends in Sift"),
         (OnRepresentation(method=object()), Y, "no fit_transform or transform"),
         (OnRepresentation(method=ODAE(noise=2.0)), Y, "noise=2.0"),
     ],

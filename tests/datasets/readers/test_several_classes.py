@@ -173,3 +173,12 @@ def test_one_file_keeps_its_table_in_each_suite(tmp_path):
     for suite in ("clustering", "voc"):
         benchmark.run(suite, methods="cca", out=tmp_path / "out", mlflow=False, **options)
     assert {path.stem for path in tmp_path.glob("out/tables/*.tex")} == {"clustering", "voc"}
+
+
+def test_the_whole_suite_runs_but_for_the_row_that_needs_sift(tmp_path, capsys):
+    options = {"datasets": saved(tmp_path, **FORMS["0 and 1"]), "out": tmp_path / "out", "mlflow": False, "workers": 1}
+    ran = set(benchmark.run("voc", **options).method)
+    assert ran == {"images", "tags", "mkl", "svm2k[variant=0]", "odae", "concat", "odae[steps=0]"}
+    assert "svm2k[variant=1] is left out" in capsys.readouterr().err
+    with pytest.raises(benchmark.UsageError, match="ends in Sift"):
+        benchmark.run("voc", methods="svm2k[variant=1]", **options)
