@@ -36,7 +36,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--peers", type=Path, default=Path(__file__).with_name("peers"), help="the peers' scripts")
     parser.add_argument("--commit", default="1936b1e", help="for earlier; by default version 0.1.0")
-    parser.add_argument("--sizes", nargs="+", default=["2000x500", "20000x500", "2000x5000"], help="for growth")
+    parser.add_argument("--sizes", nargs="+", default=["2000x500", "10000x500"], help="for growth")
     parser.add_argument("--methods", nargs="+", help="for growth and memory; by default all")
     parser.add_argument("--dataset", default="handwritten", help="for deep: any with two views")
     options = parser.parse_args()
