@@ -73,6 +73,7 @@ def test_a_sweep_on_dask_has_the_trials_and_the_winner_of_a_local_one(cluster):
     assert results[0] == results[1]
 
 
+@pytest.mark.nightly
 def test_workers_without_the_users_files_get_them_once_and_one_may_die(cluster):
     lab, address, client, fill = cluster
     expected = scores(lab, "one", *RUN, "--workers", 1)

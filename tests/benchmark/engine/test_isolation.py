@@ -53,6 +53,7 @@ class Slow:
 DCCA = "dcca[epochs=3,n_components=2,hidden=[8]]"
 
 
+@pytest.mark.nightly
 def test_a_users_code_changes_neither_another_method_nor_the_parent(bench, monkeypatch):
     monkeypatch.chdir(bench.folder)
     Path("elsewhere").mkdir()

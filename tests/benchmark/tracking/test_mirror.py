@@ -213,6 +213,7 @@ def in_the_link(lab, client_of, level="summary"):
     return client.search_runs([experiment.experiment_id], view["searchFilter"]), view["selectedColumns"]
 
 
+@pytest.mark.nightly
 def test_after_a_rerun_the_link_shows_the_tables_runs_alone(lab, client_of):
     lab.run(*RUN, "--method", "cca")
     lab.run(*RUN, "--seeds", 1)
