@@ -102,12 +102,13 @@ def deep(folder: Path, options: argparse.Namespace) -> None:
     ]
     lines = []
     for peer, epochs, spec in races:
-        ours = [benchmark.method(spec, precision=precision, device="cpu") for precision in ("auto", "float32")]
+        ours = [benchmark.method(spec, precision=precision, device="cpu") for precision in _precisions()]
         runs = [lambda peer=peer, epochs=epochs: plain.train(peer([view.shape[1] for view in views]), tensors, epochs)]
         runs += [partial(method.fit, views) for method in ours]
-        theirs, auto, exact = np.min([[timeit(run, number=1) for run in runs] for _ in range(2)], axis=0)
-        lines.append([ours[0].title, theirs, auto, theirs / auto, exact, theirs / exact])
-    header = ["Method", "Plain, s", f"Ours in {ours[0].precision_}, s", "Ratio", "Ours in float32, s", "Ratio"]
+        theirs, *times = np.min([[timeit(run, number=1) for run in runs] for _ in range(2)], axis=0)
+        for method, seconds in zip(ours, times, strict=True):
+            lines.append([method.title, method.precision_, theirs, seconds, theirs / seconds])
+    header = ["Method", "Precision", "Peer, s", "Ours, s", "Ratio"]
     print(tabulate(lines, header, "github", floatfmt=".1f"))
 
 
