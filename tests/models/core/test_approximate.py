@@ -18,7 +18,7 @@ def test_nearly_all_true_neighbours_are_found_with_their_true_distances(columns)
     rows = np.hstack([view / view.std() for view in DIGITS.views])[:, :columns].astype(float) + 1e6
     squares, indices = approximate_neighbours(rows, 6)
     distances = NearestNeighbors(n_neighbors=6).fit(rows - 1e6).kneighbors()[0]
-    assert np.isclose(np.sqrt(squares), distances).mean() > 0.9
+    assert np.isclose(np.sqrt(squares), distances).mean() > 0.98
     np.testing.assert_allclose(squares, np.square(rows[indices] - rows[:, None]).sum(2))
 
 
