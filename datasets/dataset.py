@@ -49,7 +49,7 @@ class Dataset:
         """With the split that it was saved in, and its labels as a column for each class."""
         if self.saved_split is None or self.labels is None:
             return self
-        marks = np.where(self.labels[:, None] == np.arange(len(self.class_names)), 1, -1).astype(np.int8)
+        marks = class_marks(self.labels, len(self.class_names))
         return replace(self, labels=marks, train=self.saved_split, saved_split=None)
 
     @cached_property
@@ -81,3 +81,8 @@ def digest(*arrays: View | None) -> str:
         for part in [array] if isinstance(array, np.ndarray) else [array.data, array.indices, array.indptr]:
             sha.update(np.ascontiguousarray(part).view(np.uint8).data)
     return sha.hexdigest()
+
+
+def class_marks(classes: np.ndarray, count: int) -> np.ndarray:
+    """(samples, count) in +1 and −1, from classes that are numbered from 0."""
+    return np.where(classes[:, None] == np.arange(count), 1, -1).astype(np.int8)

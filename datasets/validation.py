@@ -56,6 +56,12 @@ def check_lengths(views: Mapping[str, Any], labels: np.ndarray | None) -> None:
         raise DataError(f"unequal lengths: {', '.join(sizes)}. Every view needs one row for each sample.")
 
 
+def is_class_table(value: Any) -> bool:
+    if value.ndim != 2 or min(value.shape) < 2 or value.dtype.kind not in "biuf":
+        return False
+    return bool(np.isin(value.data if sparse.issparse(value) else value, (-1, 0, 1)).all())
+
+
 def label_vector(name: str, labels: Any) -> np.ndarray:
     """One label a sample, from a row, a column, a one-hot matrix, or a copy for each view."""
     labels = np.squeeze(dense(labels))
@@ -64,7 +70,7 @@ def label_vector(name: str, labels: Any) -> np.ndarray:
     table = labels if labels.shape[0] >= labels.shape[1] else labels.T
     if table.ndim == 2 and (table == table[:, :1]).all():
         return table[:, 0]
-    if table.ndim == 2 and table.dtype.kind in "biuf" and np.isin(table, (-1, 0, 1)).all():
+    if is_class_table(table):
         wrong = np.flatnonzero((table == 1).sum(1) != 1)
         if not wrong.size:
             return np.asarray(table.argmax(1))

@@ -18,7 +18,7 @@ from benchmark.messages import UsageError, unknown
 from benchmark.models.core.kmeans import fitted_kmeans
 from benchmark.protocols.clustering import narrowed
 from benchmark.protocols.masks import mask
-from benchmark.records.manifest import Manifest, Row, exhibits_in, runs_in
+from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
 from benchmark.records.store import Store, Stored, in_parts
 from benchmark.specs import as_list, parse, slug
 from benchmark.tables.files import write_csv
@@ -55,8 +55,8 @@ def export(
     """
     store = Store(Path(out).expanduser(), read_only=True)
     folder = Path(to).expanduser()
-    runs_in(store.out)  # refuses a folder without any
-    rows = [(run, row) for run in exhibits_in(store.out) for row in run.rows]
+    runs = [*runs_in(store.out).values(), *latest_figures(store.out).values()]
+    rows = [(run, row) for run in runs for row in run.rows]
     rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], _dataset_name)
     rows = _chosen(rows, "method", as_list(methods), lambda row: [row.method, row.title, row.name], str)
     items: dict[Path, Item] = {}

@@ -17,7 +17,7 @@ from benchmark.datasets.readers.names import ALSO_VIEWS, BOOKKEEPING, ID_VECTORS
 from benchmark.datasets.readers.parts import parts_of, stacked, without_part
 from benchmark.datasets.readers.request import Request
 from benchmark.datasets.readers.samples import Samples
-from benchmark.datasets.validation import label_vector, shape_text
+from benchmark.datasets.validation import is_class_table, label_vector, shape_text
 
 
 def interpret(variables: Variables, request: Request) -> Samples:
@@ -54,10 +54,10 @@ def _find_table(variables: Variables, request: Request) -> str | None:
         others = {name: value for name, value in free.items() if name not in doubtful}
         named = _find_labels(others, variables, replace(request, notes=[]))
         if not named and sum(map(_is_matrix, variables.values())) > 2:
-            named = [name for name in doubtful if marks.is_table(variables[name])]
+            named = [name for name in doubtful if is_class_table(variables[name])]
             if len(named) == 1:
                 request.note(f"took {named[0]} for the labels: it has a column of 0 and 1 for each class")
-    return named[0] if len(named) == 1 and marks.is_table(variables[named[0]]) else None
+    return named[0] if len(named) == 1 and is_class_table(variables[named[0]]) else None
 
 
 def _samples(variables: Variables, request: Request, labels: np.ndarray | None = None) -> Samples:

@@ -1,20 +1,12 @@
 """Labels as a table with a column for each class, in which a row may have several classes or none."""
 
-from typing import Any
-
 import numpy as np
-from scipy import sparse
 
 from benchmark.datasets.canonical import dense
 from benchmark.datasets.errors import DataError
 from benchmark.datasets.readers.containers import Variables
 from benchmark.datasets.readers.request import Request
-
-
-def is_table(value: Any) -> bool:
-    if value.ndim != 2 or min(value.shape) < 2 or value.dtype.kind not in "biuf":
-        return False
-    return bool(np.isin(value.data if sparse.issparse(value) else value, (-1, 0, 1)).all())
+from benchmark.datasets.validation import is_class_table
 
 
 def of_parts(name: str, parts: dict[str, Variables], request: Request) -> dict[str, np.ndarray]:
@@ -37,7 +29,7 @@ def of_parts(name: str, parts: dict[str, Variables], request: Request) -> dict[s
 
 def _tables(name: str, parts: dict[str, Variables]) -> dict[str, np.ndarray]:
     """The classes are the side that the parts share, or the shorter one if they share both."""
-    if lacking := [part for part, its in parts.items() if name not in its or not is_table(its[name])]:
+    if lacking := [part for part, its in parts.items() if name not in its or not is_class_table(its[name])]:
         raise DataError(f"the {lacking[0]} part lacks {name} as a table of 0 and 1. Save the parts alike.")
     tables = {part: dense(its[name]).astype(np.int8) for part, its in parts.items()}
     heights = {table.shape[0] for table in tables.values()}

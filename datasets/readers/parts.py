@@ -36,7 +36,7 @@ def parts_of(things: dict[str, Any], request: Request) -> dict[str, dict[str, An
             found.setdefault(part, {})[rest] = name
     held_out = found.get("test", {}) | found.get("validation", {})
     in_both = found.get("training", {}).keys() & held_out.keys()
-    asks_for_one = any(_split(name)[1] in in_both for name in request.views or () if name not in in_both)
+    asks_for_one = any(without_part(name) in in_both for name in request.views or () if name not in in_both)
     if len(in_both) < 2 or asks_for_one:
         return {}
     common = {

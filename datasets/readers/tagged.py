@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmark.datasets.canonical import canonical, dense, stacked_rows
 from benchmark.datasets.card import Card, Source
-from benchmark.datasets.dataset import Dataset, View
+from benchmark.datasets.dataset import Dataset, View, class_marks
 from benchmark.datasets.errors import DataError, decoding, reading
 from benchmark.datasets.readers.containers import read_mat
 from benchmark.datasets.validation import check_finite, shape_text
@@ -50,7 +50,7 @@ def read_wikipedia(card: Card, source: Source, paths: list[Path]) -> Dataset:
     for split, path in zip(SPLITS, lists, strict=True):
         with reading(path), decoding("a list with the class in its third column"):
             classes = np.loadtxt(path, int, usecols=2, ndmin=1)
-            labels[split] = np.where(classes[:, None] == 1 + np.arange(card.classes), 1, -1)
+            labels[split] = class_marks(classes - 1, card.classes)
     with reading(features):
         return joined(card, features.name, parts, labels, card.class_names)
 

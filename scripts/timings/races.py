@@ -12,7 +12,6 @@ from pathlib import Path
 from timeit import timeit
 
 import numpy as np
-from scipy import sparse
 from sklearn.metrics.pairwise import additive_chi2_kernel, manhattan_distances
 from sklearn.preprocessing import minmax_scale, normalize
 from tabulate import tabulate
@@ -119,7 +118,7 @@ def histograms(folder: Path, options: argparse.Namespace) -> None:
         ("Lab", "l1", manhattan_distances),
         ("Rgb", "l1", manhattan_distances),
     ]:
-        view = normalize(sparse.csr_array(data.views[data.view_names.index(name)]).toarray(), "l1")
+        view = normalize(as_dense(data.views[data.view_names.index(name)]), "l1")
         pair = view[~data.train], view[data.train]
         distances(view[:9], view[:9], metric)  # compiles
         start, ours = time.perf_counter(), distances(*pair, metric)
