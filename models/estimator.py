@@ -132,6 +132,10 @@ class Method(Estimator):
             raise limits.too_large(self.title, views, reason)
         return int(held)
 
+    def fitted_bytes(self, views: Views) -> int:
+        """What one seed's fitted copy holds."""
+        return self.output_bytes(views)
+
     def output_bytes(self, views: Views) -> int:
         """Of the representation, in float64. Few are wider than this."""
         return 8 * views[0].shape[0] * 256
@@ -225,7 +229,8 @@ class Inductive(Method):
     def transform(self, views: Views, observed: Any = None) -> np.ndarray:
         check_is_fitted(self, "embedding_")
         views = checked(masked(views, observed, self.features_), self.features_)[0]
-        fitted, given = [len(scaler.offset_) for scaler in self.scalers_], [view.shape[1] for view in views]
+        fitted = [len(scaler.offset_) for scaler in self.scalers_]
+        given = [view.shape[1] for view in views]
         if fitted != given:
             raise ValueError(f"{self.title} was fitted on views of {fitted} features, and got {given}")
         for_these = copy.copy(self)

@@ -71,6 +71,9 @@ class Neural(Method):
         seeds, weights = STACKS[device]
         return max(1, min(seeds, weights // self._n_weights(shapes)))
 
+    def fitted_bytes(self, views: Views) -> int:
+        return super().fitted_bytes(views) + 4 * self._n_weights([view.shape for view in views])
+
     def _other_bytes(self, views: Views) -> int:
         shapes = [view.shape for view in views]
         return TORCH_BYTES + WEIGHT_BYTES * self._n_weights(shapes) * self.stack_size(shapes, "cpu")

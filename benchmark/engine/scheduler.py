@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 from textwrap import shorten
 from typing import Any
 
@@ -85,11 +85,12 @@ class Scheduler:
                 if its_results is results and not results.open_seeds:
                     finished(cell, results.row(cell, seeds))
 
-        for results in sorted(distinct.values(), key=_precedence):
-            self._resume(results)
-            announce(results)
-        with Progress(list(distinct.values())) as progress:
-            self._drain(progress, announce)
+        for wave in _waves(distinct.values()):
+            for results in sorted(wave, key=_precedence):
+                self._resume(results)
+                announce(results)
+            with Progress(wave) as progress:
+                self._drain(progress, announce)
         for results in distinct.values():
             for path in (path for path, states in results.inputs().items() if len(states) > 1):
                 self.incidents.append(f"{path} changed between the fits of {results.cell.name}: repeat the command.")
@@ -132,7 +133,8 @@ class Scheduler:
         verdict = self.vetting.of(results.cell)
         for seeds in _blocks(missing, verdict.stack_sizes[device]):
             training = Training(results, len(seeds), verdict.work)
-            job = Job(results, seeds, scoring=False, memory=verdict.footprint.fitting, device=device, training=training)
+            memory = verdict.memory_for(len(seeds))
+            job = Job(results, seeds, scoring=False, memory=memory, device=device, training=training)
             self.queues[device].append(job)
 
     def _is_to_be_replaced(self, results: Results) -> bool:
@@ -287,6 +289,14 @@ class Scheduler:
             if sound and job.training:
                 self.forecast.finished(job.training, sum(each.seconds for each in sound.values()))
             self._queue_scoring(results, results.open_seeds if serves_all_seeds else list(sound))
+
+
+def _waves(every: Iterable[Results]) -> list[list[Results]]:
+    """Cells may share their fits and not their scores, as with two sets of labels. The later ones wait for the fits."""
+    sharing: dict[str, list[Results]] = {}
+    for results in every:
+        sharing.setdefault(results.fit_key, []).append(results)
+    return [list(filter(None, wave)) for wave in zip_longest(*sharing.values())]
 
 
 def _precedence(results: Results) -> tuple[Any, ...]:

@@ -27,13 +27,15 @@ class Footprint:
     parent: int
     fitting: int
     scoring: int
+    further_seed: int
 
     @classmethod
     def of(cls, memory: Memory, dataset: Dataset) -> Self:
         """Each process holds the data, and a fit's output passes through the parent."""
         data = sum(map(held_bytes, dataset.views))
         worker = LIBRARY_BYTES + data
-        return cls(PARENT_BYTES + data + memory.output, worker + memory.fitting, worker + memory.scoring)
+        parent = PARENT_BYTES + data + memory.output
+        return cls(parent, worker + memory.fitting, worker + memory.scoring, memory.further_seed)
 
     @property
     def with_one_worker(self) -> int:
@@ -45,6 +47,11 @@ class Verdict:
     footprint: Footprint
     stack_sizes: dict[str, int]  # by device
     work: float
+
+    def memory_for(self, seeds: int) -> int:
+        """Of a worker that fits a stack. A GPU's stack is larger than a CPU's, and the host holds each fitted seed."""
+        further = max(0, seeds - self.stack_sizes["cpu"])
+        return self.footprint.fitting + further * self.footprint.further_seed
 
 
 class Vetting:

@@ -1,11 +1,10 @@
-"""Turns a user's class into one of our estimators: how it is built, seeded and fed, and what its output means.
+"""Turns a user's class into one of our estimators: how it is built, seeded and called, and what its output means.
 
 Every command, `benchmark.method`, the shared checks and the AP table reach a user's class through here.
 """
 
 import copy
 import inspect
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, Self
@@ -14,9 +13,10 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from benchmark.gaps import hidden, observed_in
+from benchmark.gaps import hidden
 from benchmark.methods import outputs
 from benchmark.methods.building import build
+from benchmark.methods.feed import Feed, dense_bytes
 from benchmark.methods.outputs import as_array
 from benchmark.methods.plugins import Surroundings
 from benchmark.methods.seeding import drew_since, seeded
@@ -27,16 +27,9 @@ from benchmark.methods.traits import (
     takes_observed,
     title_of,
 )
-from benchmark.models.core.limits import check_memory, entries
-from benchmark.models.core.scaling import Scaler
-from benchmark.models.estimator import Estimator, Method, Shapes, Views, checked, masked
+from benchmark.models.estimator import Estimator, Method, Shapes, Views, masked
 
-DENSE_COPIES = 3  # of the views, which a plain class is taken to need
 _drawing_globally: set[type] = set()
-
-
-def _dense_bytes(views: Views) -> int:
-    return DENSE_COPIES * 8 * entries(views)
 
 
 def _offers(name: str) -> Callable[["Adapter"], bool]:
@@ -50,8 +43,7 @@ class Adapter:
     _surroundings: Surroundings | None
     _parameters: dict[str, Any]
     instance_: Any
-    scalers_: list[Scaler]
-    _observed: np.ndarray  # of the rows that it was last shown
+    _feed: Feed
     filled_: bool  # it was fitted on means in place of missing views
     beside_: dict[str, Any]  # its own `clusters` or its `affinity`, if it is scored by those
 
@@ -59,6 +51,7 @@ class Adapter:
         self._method = method
         self._surroundings = surroundings
         self._parameters = {}
+        self._feed = Feed()
         self.set_params(**parameters)
 
     @property
@@ -84,7 +77,7 @@ class Adapter:
     def memory(self, views: Views) -> int:
         if issubclass(self._cls, Estimator):
             return int(self._unfitted().memory(views))
-        return _dense_bytes(views)
+        return dense_bytes(views)
 
     def work(self, shapes: Shapes, complete: float) -> float:
         return float(self._unfitted().work(shapes, complete)) if issubclass(self._cls, Method) else 0
@@ -93,6 +86,11 @@ class Adapter:
         if issubclass(self._cls, Method):
             return int(self._unfitted().output_bytes(views))
         return Method().output_bytes(views)
+
+    def fitted_bytes(self, views: Views) -> int:
+        if issubclass(self._cls, Method):
+            return int(self._unfitted().fitted_bytes(views))
+        return self.output_bytes(views)
 
     def fit(self, views: Views, y: Any = None, observed: Any = None) -> Self:
         """Only a classifier is shown `y`. Any other class is told at most how many classes there are."""
@@ -111,11 +109,11 @@ class Adapter:
 
     @available_if(_offers("fit_predict"))
     def fit_predict(self, views: Views, y: Any = None, observed: Any = None) -> np.ndarray:
-        return outputs.clusters(self._train("fit_predict", masked(views, observed), y), len(self._observed))
+        return outputs.clusters(self._train("fit_predict", masked(views, observed), y), len(self._feed.observed))
 
     @available_if(_offers("transform"))
     def transform(self, views: Views, observed: Any = None) -> np.ndarray:
-        shown = masked(views, observed, vars(self).get("features_"))
+        shown = masked(views, observed, self._feed.features)
         return outputs.representation(self._apply("transform", shown), len(views))
 
     @available_if(_offers("decision_function"))
@@ -145,8 +143,7 @@ class Adapter:
 
     def _fit_stack(self, seeds: Sequence[int], fit: Callable[[Self], list[Any]]) -> list[Self]:
         first = copy.copy(self).set_params(random_state=seeds[0])
-        first.scalers_ = []
-        first.features_ = None
+        first._feed = Feed()
         first.filled_ = False
         self._refuse_a_stack(seeds)
         with self._running(seeds[0]):
@@ -171,31 +168,18 @@ class Adapter:
             inputs = self._fit_inputs(views)
             if inherited == "Method.fit_transform":
                 name = "fit"
-                self._call(name, inputs)
+                self._feed.call(self.instance_, name, inputs)
                 result = self.instance_.embedding_
             elif inherited == "TransformerMixin.fit_transform" and takes_observed(self._cls, "fit"):
-                self._call("fit", inputs)
-                result = self._call("transform", inputs)
+                self._feed.call(self.instance_, "fit", inputs)
+                result = self._feed.call(self.instance_, "transform", inputs)
             else:
-                result = self._call(name, inputs)
+                result = self._feed.call(self.instance_, name, inputs)
         if takes_observed(self._cls, name):
             self.filled_ = isinstance(self.instance_, Method) and getattr(self.instance_, "filled_", False)
         else:
-            self.filled_ = not self._observed.all()
+            self.filled_ = not self._feed.observed.all()
         return result
-
-    def _call(self, name: str, inputs: list[Any]) -> Any:
-        """A function that takes `observed` gets NaN in the rows that it hides, and any other gets their means."""
-        function = getattr(self.instance_, name)
-        if not takes_observed(self._cls, name):
-            return function(inputs if self.scalers_ else self._raw_filled(inputs))
-        return function(hidden(inputs, self._observed) if self.scalers_ else inputs, observed=self._observed.copy())
-
-    def _raw_filled(self, views: list[Any]) -> list[Any]:
-        """For a subclass of ours that replaces a public method, and may read the views there."""
-        if self._observed.all():
-            return views
-        return [Scaler("none").fit(view).transform(view) for view in checked(views)[0]]
 
     def _learn(self, views: Views, y: Any = None) -> None:
         """The first of fit_transform, fit_predict and fit that the class has decides how it is scored."""
@@ -221,9 +205,9 @@ class Adapter:
         self._train("fit", views, y)
         with self._running():
             if (labels := getattr(self.instance_, "labels_", None)) is not None:
-                self.beside_["clusters"] = outputs.clusters(labels, len(self._observed))
+                self.beside_["clusters"] = outputs.clusters(labels, len(self._feed.observed))
             elif (affinity := getattr(self.instance_, "affinity_", None)) is not None:
-                self.beside_["affinity"] = outputs.affinity(affinity, len(self._observed))
+                self.beside_["affinity"] = outputs.affinity(affinity, len(self._feed.observed))
 
     @property
     def _cls(self) -> type:
@@ -252,33 +236,16 @@ class Adapter:
         return build(self._method, self._parameters, y)
 
     def _fit_inputs(self, views: Views) -> list[Any]:
-        """A subclass of ours scales for itself. Any other gets dense copies, scaled unless it has `scaling`."""
-        if isinstance(self.instance_, Estimator):
-            self.scalers_ = []
-            self.features_ = None
-        else:
-            views, self.features_ = checked(views)
-            check_memory(self._cls.__name__, views, _dense_bytes(views))
-            own_scaling = "scaling" in parameters_of(self._method)
-            self.scalers_ = [Scaler("none" if own_scaling else "auto").fit(view) for view in views]
-        inputs = self._inputs(views)
-        self.filled_ = not self._observed.all() and bool(self.scalers_)
+        self._feed = Feed() if isinstance(self.instance_, Estimator) else Feed.fitted(self._method, views)
+        inputs = self._feed.inputs(views)
+        self.filled_ = not self._feed.observed.all() and bool(self._feed.scalers)
         return inputs
-
-    def _inputs(self, views: Views) -> list[Any]:
-        if not self.scalers_:
-            with warnings.catch_warnings(action="ignore"):  # it will say for itself how it reads frames
-                self._observed = observed_in(checked(views)[0])
-            return views if isinstance(views, list) else list(views)
-        views = checked(views, self.features_)[0]
-        self._observed = observed_in(views)
-        return [scaler.transform(view) for scaler, view in zip(self.scalers_, views, strict=True)]
 
     def _apply(self, name: str, views: Views) -> Any:
         if "instance_" not in vars(self):
             raise NotFittedError(f"{self._cls.__name__} is not fitted yet")
         with self._running():
-            return self._call(name, self._inputs(views))
+            return self._feed.call(self.instance_, name, self._feed.inputs(views))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "instance_":

@@ -28,6 +28,7 @@ class Memory:
     fitting: int
     scoring: int
     output: int  # of one seed
+    further_seed: int = 0  # on the host, for each seed that a GPU stacks beyond a CPU's number
 
 
 @dataclass(frozen=True)

@@ -42,10 +42,14 @@ class Representation(Protocol):
         views = hidden(dataset.views, _mask(dataset, 0)) if dataset.missing else dataset.views
         output = estimator.output_bytes(views)
         fitting = estimator.memory(views)
-        if dataset.missing:  # the masked copy, and in a stack each seed's scaled one, in two precisions
-            fitting += 2 * sum(map(held_bytes, views))
-            fitting += 6 * entries(views) * self.stack_size(blueprint, dataset, "cpu") if estimator.stacks_masks else 0
-        return Memory(fitting, self.scoring_memory(output, dataset), output)
+        further_seed = estimator.fitted_bytes(views)
+        if dataset.missing:
+            fitting += 2 * sum(map(held_bytes, views))  # the masked copy
+        if dataset.missing and estimator.stacks_masks:
+            scaled = 6 * entries(views)  # each seed's own, in two precisions
+            fitting += scaled * self.stack_size(blueprint, dataset, "cpu")
+            further_seed += scaled
+        return Memory(fitting, self.scoring_memory(output, dataset), output, further_seed)
 
     def scoring_memory(self, output: int, dataset: Dataset) -> int:
         """Given the bytes of the representation."""

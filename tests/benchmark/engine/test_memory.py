@@ -9,8 +9,10 @@ import benchmark
 from benchmark import machine
 from benchmark.datasets import from_arrays
 from benchmark.engine.scheduler import Scheduler
+from benchmark.engine.vetting import Vetting
 from benchmark.models.core import limits
 from benchmark.protocols.clustering import score_representation
+from tests.benchmark.workbench import blobs
 
 GB = 2**30
 
@@ -63,6 +65,20 @@ def test_jobs_run_side_by_side_only_as_far_as_memory_allows(bench, monkeypatch, 
     bench.memory, bench.has_room = memory, lambda device: True
     assert len(bench.run(bench.plugin)) == 12
     assert counts[0] == most
+
+
+def test_a_gpus_stack_reserves_the_host_memory_that_its_fitted_seeds_hold(bench, monkeypatch):
+    verdicts, of = [], Vetting.of
+    monkeypatch.setattr(Vetting, "of", lambda self, cell: verdicts.append(of(self, cell)) or verdicts[-1])
+    spec = "dcca[epochs=1,n_components=2,hidden=[64]]"
+    views, labels = blobs()
+    wide = [np.tile(view, 200) for view in views]
+    bench.run(spec, datasets=from_arrays(wide, labels), seeds=1)
+    fitted = benchmark.method(spec).fit(wide)
+    held = fitted.embedding_.nbytes + sum(weight.nbytes for weight in fitted.weights_.values())
+    verdict = verdicts[0]
+    assert verdict.memory_for(1) == verdict.memory_for(5)
+    assert 25 * held * 0.9 < verdict.memory_for(30) - verdict.memory_for(5) < 25 * held * 4
 
 
 @pytest.mark.parametrize("spec", ["featconcat", "pca[n_components=5]", "spectral[n_classes=3]", "single-view"])
