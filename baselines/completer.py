@@ -47,8 +47,7 @@ class CompleterNetwork(Learner):
         super().train_on_complete_rows()
 
     def stages(self) -> list[tuple[Loss, int]]:
-        delay = min(self.method.prediction_delay, self.method.epochs)
-        return [(lambda views: self.loss(views, predicts=False), delay), (self.loss, self.method.epochs - delay)]
+        return self.after_delay(self.method.prediction_delay, lambda views: self.loss(views, predicts=False))
 
     def loss(self, views: list[Tensor], predicts: bool = True) -> Tensor:
         method = self.method

@@ -59,8 +59,7 @@ class DivideNetwork(Learner):
         return layers.append(self.norm(method.n_components, affine=False))
 
     def stages(self) -> list[tuple[Loss, int]]:
-        delay = min(self.method.walk_delay, self.method.epochs)
-        return [(lambda views: self.loss(views, walks=False), delay), (self.loss, self.method.epochs - delay)]
+        return self.after_delay(self.method.walk_delay, lambda views: self.loss(views, walks=False))
 
     def rate_at(self, epoch: float) -> float:
         warm_up = self.method.warm_up

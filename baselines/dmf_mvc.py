@@ -114,7 +114,8 @@ class DMFMVC(Method):
             errors = np.array([self._error(*parts) for parts in zip(views, codes, products, strict=True)])
             objectives.append(weights @ errors)
             alpha = softmax(np.log(self.gamma * errors.clip(FLOOR)) / (1 - self.gamma))
-        self.history_, self.view_weights_ = np.array(objectives), alpha
+        self.history_ = np.array(objectives)
+        self.view_weights_ = alpha
         if any(len(view.singular) < sizes[0] for view in views):
             return np.vstack(codes).T  # the last view's H alone might hold next to nothing
         return codes[-1].T  # the authors' code never ties the views' H, and returns the last

@@ -72,7 +72,8 @@ class MDcR(Inductive):
         return view.T @ (root @ graph @ root @ view)
 
     def _top(self, matrix: np.ndarray) -> np.ndarray:
-        size, kept = len(matrix), min(self.n_components, len(matrix))
+        size = len(matrix)
+        kept = min(self.n_components, len(matrix))
         if size > 1000 and size > 20 * kept:  # Lanczos is the faster for a few vectors of a large matrix
             return eigsh(matrix, kept, which="LA", v0=np.random.default_rng(0).normal(size=size))[1][:, ::-1]
         return eigh(matrix, subset_by_index=(size - kept, size - 1))[1][:, ::-1]

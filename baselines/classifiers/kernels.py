@@ -16,8 +16,10 @@ class LinearKernel:
     """k(x, x′) = x·x′, against the training rows that it is made with. Only one view is dense at a time."""
 
     def __init__(self, views: Views, names: Sequence[str]) -> None:
-        self.views, self.names = views, names
-        self.means, variances = [], []
+        self.views = views
+        self.names = names
+        self.means = []
+        variances = []
         for view, name in zip(views, names, strict=True):
             rows = dense(rooted(view, name))
             self.means.append(rows.mean(0, dtype=float).astype(np.float32))

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from benchmark.baselines.classifiers.classifier import Classifier
 from benchmark.baselines.classifiers.descriptors import dense, kind, normalised
-from benchmark.baselines.svm import train_svms, validation_ap
+from benchmark.baselines.classifiers.svms import train_svms, validation_ap
 from benchmark.models.core.hardware import Device, pick_device
 from benchmark.models.core.scaling import View
 

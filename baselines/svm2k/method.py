@@ -38,7 +38,7 @@ class SVM2K(Classifier):
     def check(self, shapes: Shapes) -> None:
         super().check(shapes)
         if self.variant == 1 and not sift_views(self.view_names or []):
-            raise ValueError(f"SVM2K(1) needs a view whose name ends in Sift, and view_names is {self.view_names}")
+            raise ValueError("SVM2K(1) needs a view whose name ends in Sift, and there is none")
 
     def _fit(self, views: list[View], y: np.ndarray) -> dict[str, Any]:
         from benchmark.baselines.svm2k.solver import Dual

@@ -19,7 +19,8 @@ class Dual:
     """The variables of every class. They carry over from one D to the next, as a warm start."""
 
     def __init__(self, kernels: Sequence[np.ndarray], y: np.ndarray, Cs: tuple[float, float], epsilon: float) -> None:
-        self.kernels, self.epsilon = kernels, epsilon
+        self.kernels = kernels
+        self.epsilon = epsilon
         self.Cs = np.array(Cs, np.float32)
         self.y = np.ascontiguousarray(y, np.float32)  # (rows, classes); a row at 0 keeps all its variables at 0
         self.state = np.zeros((3, *y.shape), np.float32)  # α_A, α_B, β
@@ -79,7 +80,8 @@ def _ascend(
 ) -> None:
     """Maximise over each variable in turn. `kernels` is (2, block, block) and `f` (2, classes, block)."""
     for i in rows:
-        row, k_a, k_b = start + i, kernels[0, i, i], kernels[1, i, i]
+        row = start + i
+        k_a, k_b = kernels[0, i, i], kernels[1, i, i]
         for c in range(y.shape[1]):
             label = y[row, c]
             if label == 0:

@@ -52,6 +52,11 @@ class Learner(Network):
         """Each loss in turn, with its epochs."""
         return [(self.loss, self.method.epochs)]
 
+    def after_delay(self, delay: int, until_then: Loss) -> list[tuple[Loss, int]]:
+        """The stages of a method whose whole loss starts only after some epochs."""
+        delay = min(delay, self.method.epochs)
+        return [(until_then, delay), (self.loss, self.method.epochs - delay)]
+
     def rate_at(self, epoch: float) -> float:
         return float(self.method.learning_rate)
 
@@ -100,7 +105,7 @@ class Learner(Network):
         rates = torch.tensor([self.rate_at(done / epoch) for done in range(steps)], device=self.device)
         each_rate = iter(rates)
         for loss, epochs in self.stages():
-            for batch in self.batches(self._step_on(loss, self.is_padded(size)), size, epochs * epoch):
+            for batch in self.batches(self._step_on(loss, self.epoch(size).padding > 0), size, epochs * epoch):
                 yield *batch, next(each_rate)
 
     def _step_on(self, loss: Loss, padded: bool) -> Step:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from math import ceil
 from time import monotonic
 from typing import Any
 
@@ -12,6 +11,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from benchmark import pulse
+from benchmark.models.core.epoch import Epoch
 from benchmark.models.core.graph_capture import Captured
 from benchmark.models.core.layers import Dense
 
@@ -27,9 +27,7 @@ class Network(LightningModule):
     """
 
     capturable = True  # whether the steps keep their shapes and never wait for the GPU, as a CUDA graph requires
-    # An epoch's last rows: "pad" fills their batch, "keep" does so only where a CUDA graph needs it, and "drop" leaves
-    # them to later epochs.
-    remainder = "pad"
+    remainder = "pad"  # see Epoch
 
     def __init__(self, seeds: Sequence[int]) -> None:
         super().__init__()
@@ -103,43 +101,25 @@ class Network(LightningModule):
             raise ValueError("the masks of a stack must have equally many complete rows: fit one seed at a time")
         self.trained_rows = torch.stack(rows)
 
-    def batches_an_epoch(self, size: int) -> int:
-        return ceil(self._rows_an_epoch(size) / size)
-
-    def is_padded(self, size: int) -> bool:
-        rows = self._rows_an_epoch(size)
-        keeps_shapes = self.remainder == "pad" or self.device.type != "cpu"
-        return keeps_shapes and rows > size and rows % size > 0
-
-    def _padding(self, size: int) -> int:
-        return -self._rows_an_epoch(size) % size if self.is_padded(size) else 0
-
-    def _rows_an_epoch(self, size: int) -> int:
+    def epoch(self, size: int) -> Epoch:
         rows = self.n_rows if self.trained_rows is None else self.trained_rows.shape[1]
-        left = rows % size if rows > size else 0
-        is_lone = self.remainder == "keep" and left == 1  # one row has no statistics and no negatives
-        return rows - left if self.remainder == "drop" or is_lone else rows
+        return Epoch(rows, size, self.remainder, self.device)
+
+    def batches_an_epoch(self, size: int) -> int:
+        return self.epoch(size).batches
 
     def batches(self, step: Step, size: int, total: int) -> Iterator[Batch]:
-        """`total` batches of (step, rows, share), shuffled anew for each seed and epoch.
-
-        `rows` is (seeds, size). `share`, (size,), sums to 1, and is 0 on the rows that pad an epoch's last batch.
-        """
-        used = self._rows_an_epoch(size)
-        real = torch.arange(used + self._padding(size), device=self.device) < used
-        shares = [part / part.sum() for part in real.split(size)]
-        epochs = (order.to(self.device).split(size, 1) for order in self.epochs(size))
+        """`total` batches of (step, rows, share), shuffled anew for each seed and epoch. `rows` is (seeds, size)."""
+        shares = self.epoch(size).shares()
+        epochs = (order.to(self.device).split(size, 1) for order in self.orders(size))
         return islice(((step, *batch) for epoch in epochs for batch in zip(epoch, shares, strict=True)), total)
 
-    def epochs(self, size: int) -> Iterator[Tensor]:
+    def orders(self, size: int) -> Iterator[Tensor]:
         """Without end, each epoch's rows on the CPU, (seeds, rows), to be cut into batches."""
-        pool = self.trained_rows
-        n = self.n_rows if pool is None else pool.shape[1]
-        used = self._rows_an_epoch(size)
+        epoch = self.epoch(size)
         while True:
-            order = torch.stack([torch.randperm(n, generator=generator) for generator in self.generators])
-            order = order if pool is None else pool.gather(1, order)
-            yield torch.cat([order[:, :used], order[:, : self._padding(size)]], 1)
+            order = torch.stack([torch.randperm(epoch.rows, generator=generator) for generator in self.generators])
+            yield epoch.cut(order if self.trained_rows is None else self.trained_rows.gather(1, order))
 
     def gather(self, rows: Tensor) -> list[Tensor]:
         """Each view's rows, (seeds, rows, features)."""

@@ -10,11 +10,10 @@ from torch import Tensor, nn
 from benchmark.models.core.layers import Dense, activated, squared_error
 from benchmark.models.core.network import Batch, Network
 from benchmark.models.core.passes import FLOORS
+from benchmark.models.core.regularisers import Dropout
 
 if TYPE_CHECKING:
     from benchmark.models.odae.method import ODAE
-
-MASKS = 2**16  # noise masks for each seed
 
 
 class Branch(nn.Module):
@@ -27,7 +26,8 @@ class Branch(nn.Module):
 
     def __init__(self, width: int, units: int, activation: str, generators: list[torch.Generator]) -> None:
         super().__init__()
-        self.encoder, self.decoder = Dense(width, units, generators, bias=False), Dense(units, width, generators)
+        self.encoder = Dense(width, units, generators, bias=False)
+        self.decoder = Dense(units, width, generators)
         self.floor = FLOORS[activation]
         # Statistics of the training rows, (seeds, 1, width or 1): a seed's saved state needs its own copy.
         for name, size in {"mean": width, "gain": 1, "low": 1, "span": 1}.items():
@@ -68,15 +68,11 @@ class ODAENetwork(Network):
             for width, units in zip(widths, private, strict=True)
         )
         self.bias = nn.Parameter(torch.zeros(len(seeds), 1, self.shared))
+        self.corrupt = Dropout(method.noise, max(widths), self.generators) if method.noise else nn.Identity()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         for branch, view in zip(self.branches, self.views, strict=True):
             branch.calibrate(view)
-        # A row's mask is a window on a random string of 0s and 1s: one draw a row, and not one an entry.
-        noise, length = self.method.noise, MASKS + max(view.shape[1] for view in self.views)
-        ranks = torch.stack([torch.randperm(length, generator=generator) for generator in self.generators])
-        # The entries that are kept grow to match, so that clean rows have the mean that training saw.
-        self.kept = ((ranks >= noise * length) / (1 - noise)).to(self.views[0])  # (seeds, length)
         self.rate = torch.tensor(self.method.learning_rate, device=self.device)
         self.optimizer = self.adam(self.parameters(), self.rate, self.method.weight_decay)
         return self.optimizer
@@ -84,32 +80,20 @@ class ODAENetwork(Network):
     def schedule(self) -> Iterator[Batch]:
         """The rate falls to zero along a cosine."""
         method = self.method
-        for done, (step, *batch) in enumerate(self.batches(self.denoise, method.batch_size, method.steps)):
-            rows, share = batch
+        for done, batch in enumerate(self.batches(self.denoise, method.batch_size, method.steps)):
             rate = torch.tensor(method.learning_rate * (1 + cos(pi * done / method.steps)) / 2, device=self.device)
-            windows = [
-                torch.randint(MASKS, (len(self.views), len(share)), generator=generator) + seed * self.kept.shape[1]
-                for seed, generator in enumerate(self.generators)
-            ]
-            yield step, rows, share, torch.cat(windows, 1).to(self.device), rate
+            yield *batch, rate
 
-    def denoise(self, rows: Tensor, share: Tensor, windows: Tensor, rate: Tensor) -> Tensor:
+    def denoise(self, rows: Tensor, share: Tensor, rate: Tensor) -> Tensor:
         """One step on the error of reconstructing the clean views from corrupted ones."""
         views = self.gather(rows)
-        blocks = self.encode(self.corrupt(views, windows) if self.method.noise else views)
+        blocks = self.encode(list(map(self.corrupt, views)))
         objective = self.errors(blocks, views, share).sum(1)
         if self.method.orthogonality:
             objective = objective + self.method.orthogonality * correlation_penalty(blocks, share)
         self.rate.copy_(rate)
         self.descend(self.optimizer, objective)
         return objective
-
-    def corrupt(self, views: list[Tensor], windows: Tensor) -> list[Tensor]:
-        """`windows`, (views, seeds × rows), says where each row's mask starts."""
-        return [
-            self.kept.flatten().unfold(0, view.shape[2], 1).index_select(0, starts).view_as(view).mul_(view)
-            for view, starts in zip(views, windows, strict=True)
-        ]
 
     def encode(self, views: list[Tensor]) -> list[Tensor]:
         """[Y, Z_1, …, Z_V] before the activation, each (seeds, rows, units)."""

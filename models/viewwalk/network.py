@@ -76,7 +76,7 @@ class ViewWalkNetwork(Learner):
 
     def batches(self, step: Step, size: int, total: int) -> Iterator[Batch]:
         """Each batch's rows, and then the ends of their walks."""
-        drawn = (rows.numpy() for order in self.epochs(size) for rows in order.split(size, 1))
+        drawn = (rows.numpy() for order in self.orders(size) for rows in order.split(size, 1))
         starts = np.stack(list(islice(drawn, total)), 1)  # (seeds, steps, rows)
         graphs = self.graphs * (len(self.generators) // len(self.graphs))
         parts = zip(graphs, starts, self.generators, strict=True)

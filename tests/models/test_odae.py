@@ -79,9 +79,7 @@ def test_training_takes_the_held_out_error_far_below_the_means(precision):
 def test_noise_zeroes_its_share_of_entries_anew_for_each_row_and_keeps_the_mean():
     network = small(noise=0.3)._network([400, 300], [0, 1])
     network.hold([np.ones((200, 400), np.float32), np.ones((200, 300), np.float32)])
-    network.configure_optimizers()
-    _, rows, _, windows, _ = next(network.schedule())
-    for view in network.corrupt(network.gather(rows), windows):
+    for view in map(network.corrupt, network.gather(next(network.blocks()))):
         assert (view == 0).float().mean() == pytest.approx(0.3, abs=0.01)
         assert view.mean() == pytest.approx(1, abs=0.02)
         assert len(view.flatten(0, 1).unique(dim=0)) > 390

@@ -10,6 +10,7 @@ from torch import nn
 import benchmark
 from benchmark.models.core.contrast import contrastive
 from benchmark.models.core.cpu_adam import CPUAdam
+from benchmark.models.core.epoch import Epoch
 from benchmark.models.core.network import Network
 from benchmark.models.core.regularisers import BatchNorm, Counted, Dropout
 from benchmark.protocols.masks import mask
@@ -72,7 +73,7 @@ def test_training_in_bfloat16_ends_with_exact_weights(name):
 
 def test_a_padded_last_batch_trains_as_a_short_one(monkeypatch):
     short = quick("completer", learning_rate=1e-3).fit(VIEWS)
-    monkeypatch.setattr(Network, "is_padded", lambda self, size: True)
+    monkeypatch.setattr(Epoch, "keeps_shapes", True)
     np.testing.assert_allclose(quick("completer", learning_rate=1e-3).fit(VIEWS).history_, short.history_, rtol=1e-4)
 
 
