@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 import benchmark
+from benchmark.commands import OUT, REFERENCE
 from benchmark.messages import MethodFailed, UsageError, counted, say
 
 SETTINGS: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
@@ -19,7 +20,6 @@ app = typer.Typer(
 data = typer.Typer(help="List, fetch and inspect datasets.", **SETTINGS)
 app.add_typer(data, name="data")
 
-OUT = Path("results/local")
 DATASET = "A name from `data list`, or your own file or folder, optionally as PATH[views=a+b,labels=y]."
 METHOD = "A name from `methods`, 'name[parameter=value]', or my_file.py:MyClass."
 Out = Annotated[Path, Option(help="The folder of the results.")]
@@ -139,7 +139,7 @@ def figures(
 
 @app.command()
 def check(
-    against: Annotated[Path, Option(help="The folder of the reference results.")] = Path("results/reference"),
+    against: Annotated[Path, Option(help="The folder of the reference results.")] = REFERENCE,
     out: Out = OUT,
     strict: Annotated[bool, Option("--strict", help="A suite or dataset that was not run is a failure.")] = False,
 ) -> None:
@@ -203,20 +203,9 @@ def methods() -> None:
 @data.command("list")
 def list_data(data_dir: DataDir = None) -> None:
     """Show which datasets are on this machine, and how to get the others."""
-    from benchmark.datasets import catalog
+    from benchmark.commands.catalogue import catalogue_text
 
-    for entry in catalog(data_dir):
-        state = f"here: {entry.source}" if entry.available else "missing"
-        classes = f", {entry.classes} classes" if entry.classes else ""
-        print(f"{entry.name}: {entry.samples:,} samples{classes}; {state}")
-        lines = [
-            f"Views: {', '.join(entry.views)}",
-            entry.other_views and f"On request, with [views=…]: {', '.join(entry.other_views)}",
-            entry.how_to_get,
-            f"Credit: {entry.credit}",
-            f"Terms: {entry.terms}",
-        ]
-        print("".join(f"    {line}\n" for line in lines if line))
+    print(catalogue_text(data_dir))
 
 
 @data.command()

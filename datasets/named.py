@@ -75,7 +75,8 @@ def _origin(source: Source, paths: list[Path]) -> str:
 
 def fetch(name: str, data_dir: Path | None = None) -> list[Path]:
     """The files of the dataset's best source, downloaded into the cache unless they are already on the machine."""
-    card, data_dir = card_named(name), data_folder(data_dir)
+    card = card_named(name)
+    data_dir = data_folder(data_dir)
     present = _present(card, data_dir)
     if present and not present[0][0].rebuilt:
         return present[0][1]

@@ -11,7 +11,8 @@ class ViewwisePCA:
     search_space = {"size": (2, 60, "log")}  # optional: what `sweep` searches
 
     def __init__(self, size: int = 10, random_state: int | None = None) -> None:
-        self.size, self.random_state = size, random_state
+        self.size = size
+        self.random_state = random_state
 
     def fit_transform(self, views: list[np.ndarray]) -> np.ndarray:
         """`views` are dense and scaled, each with a row for each sample."""

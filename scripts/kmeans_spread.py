@@ -16,10 +16,12 @@ from benchmark.records.store import Store
 from benchmark.tables.published import published
 
 if __name__ == "__main__":
-    out, lines = Path(sys.argv[1]), []
+    out = Path(sys.argv[1])
+    lines = []
     for row in runs_in(out)["clustering"].rows:
         if row.name == "ae2nets" and (figures := published("clustering", row)):
-            fit, labels = Store(out).fits(row.fit_key)[0].array("output"), np.asarray(load(row.data.name).labels)
+            fit = Store(out).fits(row.fit_key)[0].array("output")
+            labels = np.asarray(load(row.data.name).labels)
             repeats = [scores["acc"] for scores in score_representation(fit, labels, list(row.scores))]
             spreads = row.summary("acc")[1], np.std(repeats, ddof=1), figures["acc"].spread
             lines.append([row.data.title, row.method, *spreads, fit.std()])

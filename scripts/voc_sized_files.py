@@ -41,7 +41,8 @@ def write(path: Path, rows: np.ndarray) -> None:
 
 def main(image_sets: Path, out: Path) -> None:
     card = tomllib.loads((files("benchmark.datasets") / "cards" / "voc07.toml").read_text("utf-8"))
-    folder, labels_folder = out / "voc07" / RANDOM_FOLDER, out / "voc07" / "ImageSets" / "Main"
+    folder = out / "voc07" / RANDOM_FOLDER
+    labels_folder = out / "voc07" / "ImageSets" / "Main"
     folder.mkdir(parents=True)
     labels_folder.mkdir(parents=True)
     labels = {}
@@ -50,7 +51,8 @@ def main(image_sets: Path, out: Path) -> None:
         labels[split] = np.array([np.loadtxt(path, usecols=1) > 0 for path in lists]).T
         for path in lists:
             shutil.copyfile(path, labels_folder / path.name)
-    rng, positive = np.random.default_rng(0), np.vstack(list(labels.values()))
+    rng = np.random.default_rng(0)
+    positive = np.vstack(list(labels.values()))
     factors = np.hstack([positive, rng.standard_normal((len(positive), NUISANCES))], dtype=np.float32)
     for name, width in zip(card["views"], card["widths"], strict=True):
         suffix, density = FORMATS[kind(name)]

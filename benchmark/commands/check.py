@@ -5,15 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmark.commands import OUT, REFERENCE
 from benchmark.messages import listed
 from benchmark.records.manifest import Manifest, runs_in
 from benchmark.tables.drops import Finding, compare
 from benchmark.tables.layouts import figure
 
 
-def check(
-    out: str | Path = "results/local", against: str | Path = "results/reference", *, strict: bool = False
-) -> pd.DataFrame:
+def check(out: str | Path = OUT, against: str | Path = REFERENCE, *, strict: bool = False) -> pd.DataFrame:
     """Compare each suite's latest run with the reference's, print the outcome, and return a line for each cell.
 
     `attrs["problems"]` of the result is empty if the check passed.

@@ -1,10 +1,8 @@
 """`export`: each seed's representation and clusters, as files that need only NumPy."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +10,13 @@ import numpy as np
 import pandas as pd
 
 from benchmark.atomic import atomically
-from benchmark.datasets import DataError, load
-from benchmark.datasets.card import cards
+from benchmark.commands import OUT
+from benchmark.commands.recovery import Recovery, dataset_name
 from benchmark.messages import UsageError, unknown
-from benchmark.models.core.kmeans import fitted_kmeans
-from benchmark.protocols.clustering import narrowed
 from benchmark.protocols.masks import mask
 from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
 from benchmark.records.store import Store, Stored, in_parts
-from benchmark.specs import as_list, parse, slug
+from benchmark.specs import as_list, slug
 from benchmark.tables.files import write_csv
 
 COLUMNS = ["dataset", "method", "title", "missing", "seed", "path"]
@@ -42,7 +38,7 @@ class Item:
 
 
 def export(
-    out: str | Path = "results/local",
+    out: str | Path = OUT,
     *,
     to: str | Path,
     datasets: str | Sequence[str] = (),
@@ -57,10 +53,10 @@ def export(
     folder = Path(to).expanduser()
     runs = [*runs_in(store.out).values(), *latest_figures(store.out).values()]
     rows = [(run, row) for run in runs for row in run.rows]
-    rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], _dataset_name)
+    rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], dataset_name)
     rows = _chosen(rows, "method", as_list(methods), lambda row: [row.method, row.title, row.name], str)
     items: dict[Path, Item] = {}
-    problems = []
+    problems: list[str] = []
     for run, row in rows:
         fits = row.stored_fits(store)
         for seed in row.scores:
@@ -71,7 +67,7 @@ def export(
                 items.setdefault(item.path, item)
             else:
                 problems.append(f"The store lacks fits of {row.method} on {row.data.name}: repeat its `run`.")
-    reader = _Reader(store, as_list(datasets), problems)
+    reader = _Reader(store, Recovery(as_list(datasets), problems))
     for path, item in items.items():
         if (folder / path).exists() and not overwrite and not _holds(folder / path, reader.arrays(item)):
             raise UsageError(f"{folder / path} holds something else: choose another --to, or add --overwrite.")
@@ -100,16 +96,10 @@ def _chosen(
     return [(run, row) for run, row in rows if not asked or any(is_called(row, str(name)) for name in asked)]
 
 
-def _dataset_name(typed: str) -> str:
-    return Path(parse(typed)[0]).stem
-
-
 class _Reader:
-    def __init__(self, store: Store, typed: list[Any], problems: list[str]) -> None:
+    def __init__(self, store: Store, recovery: Recovery) -> None:
         self.store = store
-        self.typed = typed
-        self.problems = problems
-        self.facts: dict[str, tuple[int, Sequence[str] | None]] = {}  # by the data's digest: its classes and its ids
+        self.recovery = recovery
         self.scores: dict[str, list[Stored]] = {}
 
     def arrays(self, item: Item) -> dict[str, Any]:
@@ -124,9 +114,9 @@ class _Reader:
         ids: Sequence[str] | None = self.store.ids(item.row.data.ids)
         if item.run.table.protocol.scores_clusters:
             arrays |= self._scored_clusters(item)
-            if "clusters" not in arrays:  # format 1 kept neither them nor the ids, and scored in the file's order
-                classes, ids = self._facts(item)
-                arrays |= {"clusters": fitted_kmeans(narrowed(output), classes, item.seed).labels_} if classes else {}
+            if "clusters" not in arrays and (facts := self.recovery.facts(item.row.data, item.run.command)):
+                arrays["clusters"] = facts.clusters(output, item.seed)
+                ids = facts.ids
         return arrays | {"ids": np.array(ids) if ids else np.arange(output.shape[0])}
 
     def _scored_clusters(self, item: Item) -> dict[str, Any]:
@@ -137,23 +127,6 @@ class _Reader:
             if (stored.seed, stored.entry["fit"]) == (item.seed, item.fit.entry["digest"]) and stored.arrays():
                 return {"clusters": stored.array("clusters")}
         return {}
-
-    def _facts(self, item: Item) -> tuple[int, Sequence[str] | None]:
-        data = item.row.data
-        if data.has_card:
-            return cards()[data.name].classes, None
-        if data.digest not in self.facts:
-            self.facts[data.digest] = 0, None
-            quoted = [word for option, word in pairwise(shlex.split(item.run.command)) if option == "--dataset"]
-            for typed in (
-                each for each in [*self.typed, *quoted] if _dataset_name(str(each)) == _dataset_name(data.source)
-            ):
-                with suppress(DataError):
-                    if (dataset := load(typed)).digest == data.digest:
-                        self.facts[data.digest] = len(dataset.class_names), dataset.ids
-            if not self.facts[data.digest][0]:
-                self.problems.append(f"No clusters for {data.name}, as its data was not found: add --dataset PATH.")
-        return self.facts[data.digest]
 
 
 def _holds(path: Path, arrays: dict[str, Any]) -> bool:

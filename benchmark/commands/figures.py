@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmark.commands import OUT
 from benchmark.commands.session import Session, open_session
 from benchmark.datasets import Dataset
 from benchmark.methods.registry import read_spec
@@ -25,7 +26,7 @@ LAMBDAS = [step / 10 for step in range(1, 11)]  # Figure 3a of the AE²-Nets pap
 
 
 def figures(
-    out: str | Path = "results/local",
+    out: str | Path = OUT,
     *,
     datasets: Given | Sequence[Given] = (),
     seeds: int = 5,

@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from benchmark.commands import OUT
 from benchmark.messages import UsageError, counted, say
 from benchmark.records.store import Store, Stored
 from benchmark.specs import digest
@@ -12,7 +13,7 @@ from benchmark.specs import digest
 KINDS = ("fits", "scores", "tsne", "ids")
 
 
-def merge(other: str | Path, out: str | Path = "results/local") -> dict[str, int]:
+def merge(other: str | Path, out: str | Path = OUT) -> dict[str, int]:
     """Returns how many entries of each kind were added. A seed that both folders have stays as it is in `out`."""
     source = Store(Path(other).expanduser(), read_only=True)
     target = Store(Path(out).expanduser())

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from benchmark.atomic import write_text
+from benchmark.commands import OUT
 from benchmark.datasets import DataMissing
 from benchmark.messages import say
 from benchmark.plots import gallery
@@ -22,7 +23,7 @@ TEMPLATE = Path(__file__).with_name("report.html.jinja")
 
 
 def report(
-    out: str | Path = "results/local", *, marks: bool = False, data_dir: str | Path | None = None, mlflow: bool = True
+    out: str | Path = OUT, *, marks: bool = False, data_dir: str | Path | None = None, mlflow: bool = True
 ) -> Path:
     """Rewrite the tables, scores.csv and the figures, send MLflow what it lacks, and return report.html's path.
 

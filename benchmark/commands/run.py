@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmark.commands import remarks
+from benchmark.commands import OUT, remarks
 from benchmark.commands.publishing import publish
 from benchmark.commands.session import Session, open_session
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
@@ -69,7 +69,7 @@ def run(
     )
     asked = _read(study, options)
     budget = None if asked.tune is None else Budget(trials=asked.tune)
-    folder = Path(out or asked.out or "results/local").expanduser()
+    folder = Path(out or asked.out or OUT).expanduser()
     commands = remarks.Commands(asked, options, {"out": folder, "data-dir": data_dir})
     with open_session(folder, device, workers, scheduler, mlflow, timeout) as session:
         inspector = session.scheduler.inspector

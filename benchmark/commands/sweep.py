@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from benchmark import specs
+from benchmark.commands import OUT
 from benchmark.commands.session import open_session
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
 from benchmark.messages import UsageError
-from benchmark.studies.selection import Given, Loader, as_typed
+from benchmark.studies.selection import Given, Loader, as_typed, shown_to
 from benchmark.studies.study import Named
 from benchmark.studies.suites import SUITES, suite_for
 
@@ -27,7 +28,7 @@ def sweep(
     criterion: str | None = None,
     refit: bool = False,
     timeout: float | None = None,
-    out: str | Path = "results/local",
+    out: str | Path = OUT,
     data_dir: str | Path | None = None,
     download: bool = False,
     device: str = "auto",
@@ -41,8 +42,8 @@ def sweep(
     """
     budget = Budget(trials, seeds, sampler, seed, criterion)
     data = Loader(data_dir, download, need_labels=False).get(dataset)
-    if criterion == SUITES["voc"].criterion:
-        data = data.in_parts()
+    if going_by_it := [suite for suite in SUITES.values() if suite.criterion == criterion]:
+        data = shown_to(going_by_it[0].protocol, data)
     suite = suite_for(data)
     if not suite.criterion:
         raise UsageError(f"{suite.title} is not tuned.")

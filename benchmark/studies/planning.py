@@ -24,8 +24,8 @@ def cells_of(study: Study, read: Read, refit: list[str], loader: Loader, strict:
     cells = {}
     for exhibit, its_methods, its_datasets in zip(fitted, methods, datasets, strict=True):
         shown = [at_rate(dataset, rate) for dataset in its_datasets for rate in exhibit.suite.missing or [0]]
-        pairs = [(spec, dataset) for dataset in shown for spec in its_methods if _applies(spec, dataset, exhibit)]
-        cells[id(exhibit)] = [plan(spec, dataset, exhibit.suite) for spec, dataset in pairs]
+        planned = [plan(spec, dataset, exhibit.suite) for dataset in shown for spec in its_methods]
+        cells[id(exhibit)] = [cell for cell in planned if _applies(cell, exhibit)]
         if study.path and not cells[id(exhibit)]:
             suite = exhibit.suite
             lacking = "methods" if its_datasets else "datasets"
@@ -33,14 +33,17 @@ def cells_of(study: Study, read: Read, refit: list[str], loader: Loader, strict:
     return [cells.get(id(exhibit), []) for exhibit in study.exhibits]
 
 
-def _applies(spec: MethodSpec, dataset: Dataset, exhibit: Exhibit) -> bool:
+def _applies(cell: Cell, exhibit: Exhibit) -> bool:
     """A row of the suite may be for one kind of view. If the user named it, it stays, and says why it cannot run."""
-    ending = exhibit.suite.needed_views.get(spec.text, "")
-    was_named = any(method.given == spec.text for method in exhibit.methods)
-    if was_named or any(name.lower().endswith(ending) for name in dataset.view_names):
+    text = cell.spec.text
+    if text not in exhibit.suite.optional or any(method.given == text for method in exhibit.methods):
         return True
-    say(f"{spec.text} is left out for {dataset.name}, which has no view whose name ends in {ending}.")
-    return False
+    try:
+        cell.protocol.check(cell.blueprint, cell.dataset)
+    except ValueError as refusal:
+        say(f"{text} is left out for {cell.dataset.name}: {refusal}.")
+        return False
+    return True
 
 
 def at_rate(dataset: Dataset, rate: float) -> Dataset:

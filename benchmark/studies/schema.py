@@ -102,6 +102,7 @@ class StudyFile(Section):
     data_dir: str = ""
     tune: Annotated[int, Field(ge=1)] | None = None
     recipes: Literal["tuned", "untuned"] = "tuned"
+    suites: Words = []
     tables: dict[str, TableSection] = {}
     figures: dict[str, FigureSection] = {}
 

@@ -48,7 +48,8 @@ class Loader:
         for exhibit in exhibits:
             if exhibit.datasets:
                 own = {(named[each].name, named[each].title): named[each] for each in exhibit.datasets}.values()
-                found.append([shown for each in own if (shown := self._shown(each, exhibit.suite.protocol))])
+                protocol = exhibit.suite.protocol
+                found.append(list(filter(protocol.takes, (shown_to(protocol, each) for each in own))))
             else:
                 found.append(list(filter(None, (self._if_present(name, strict) for name in exhibit.suite.datasets))))
         used = {dataset.name for datasets in found for dataset in datasets}
@@ -62,12 +63,6 @@ class Loader:
         if not any(found):
             raise UsageError("None of the suite's datasets is on this machine.")
         return found
-
-    def _shown(self, dataset: Dataset, protocol: Protocol) -> Dataset | None:
-        shown = protocol.shown(dataset)
-        for note in shown.notes[len(dataset.notes) :]:
-            say(f"{dataset.name}: {note}")
-        return shown if protocol.takes(shown) else None
 
     def _load(self, given: str | Path) -> Dataset:
         name = given if Path(given).exists() else str(given)
@@ -97,9 +92,18 @@ class Loader:
             return self.read.setdefault(name, None)
 
 
+def shown_to(protocol: Protocol, dataset: Dataset) -> Dataset:
+    """In the form that it takes. The user is told what that form assumes."""
+    shown = protocol.shown(dataset)
+    for note in shown.notes[len(dataset.notes) :]:
+        say(f"{dataset.name}: {note}")
+    return shown
+
+
 def _anchored(dataset: Named) -> Given:
     """With its paths relative to the working folder."""
-    text, folder = dataset.given, dataset.folder
+    text = dataset.given
+    folder = dataset.folder
     if not isinstance(text, str) or folder == Path():
         return text
     if (folder / text).exists() and text.casefold() not in cards():

@@ -13,7 +13,7 @@ from benchmark.messages import UsageError, say, unknown
 from benchmark.methods.registry import BUILT_IN
 from benchmark.studies.reported import read_reported
 from benchmark.studies.schema import FigureSection, Shown, StudyFile, TableSection, read_file
-from benchmark.studies.study import DEFAULT, Exhibit, Named, Options, Study, form_of
+from benchmark.studies.study import DEFAULT, Exhibit, Named, Options, Study, form_of, of_suites
 from benchmark.studies.suites import SUITES, Suite, select
 
 # A name is also a file's, a LaTeX label and an MLflow tag. These are taken by other files and tags.
@@ -23,11 +23,12 @@ MOST_POINTS = 1000  # of a grid
 
 def read_study(path: Path, options: Options) -> Study:
     file = read_file(path)
-    if not file.tables and not file.figures:
+    if not (file.suites or file.tables or file.figures):
         file.tables = {"main": TableSection()}
     _check_names(path, file)
     reader = _Reader(path, file, options)
-    exhibits: list[Exhibit | None] = []
+    with _within(path, "suites"):
+        exhibits: list[Exhibit | None] = [*reader.suites()]
     for name, table in file.tables.items():
         with _within(path, f"tables.{name}"):
             exhibits.append(reader.table(name, table))
@@ -121,6 +122,24 @@ class _Reader:
         self.datasets = _Names(file.datasets, options.datasets, path.parent, vary=False)
         self.methods = _Names(file.methods, options.methods, path.parent, vary=True)
         self.tables: dict[str, Exhibit] = {}
+
+    def suites(self) -> list[Exhibit]:
+        """As `run --suite` sets them."""
+        if not self.file.suites:
+            return []
+        options = replace(
+            self.options,
+            suites=self.options.suites or self.file.suites,
+            datasets=self.datasets.every,
+            methods=self.methods.every,
+            missing=self.options.missing or self.file.missing,
+            seeds=self.options.seeds or self.file.seeds,
+        )
+        exhibits = of_suites(options).exhibits
+        for name in (exhibit.suite.name for exhibit in exhibits):
+            if name in map(str.lower, [*self.file.tables, *self.file.figures]):
+                raise UsageError(f"{name} also names a table or figure of the file: rename that.")
+        return exhibits
 
     def table(self, name: str, section: TableSection) -> Exhibit | None:
         suite = self._suite(section)

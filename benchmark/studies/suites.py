@@ -31,7 +31,7 @@ class Suite:
     recipe: str = ""  # the named recipe that is a method's default here, if it has one of that name
     published: str = ""  # the paper's table, in benchmark/tables/published/
     least_drop: float = 2  # in points, for `check`
-    needed_views: dict[str, str] = field(default_factory=dict)  # for some of its rows, how a view's name must end
+    optional: list[str] = field(default_factory=list)  # rows that are left out for data that they refuse
     titles: dict[str, str] = field(default_factory=dict)  # by method, the row's title
     spread: str = "{seeds}"  # what a cell's deviation is over
     brief: bool = False  # set for a paper of today: a short caption and a note, and no rule above our methods

@@ -17,7 +17,8 @@ def decode(data: bytes, side: int) -> np.ndarray:
 
 def gabor(images: np.ndarray, wavelength: int, orientations: int, grid: int) -> np.ndarray:
     """Gabor magnitudes with reflected borders, averaged over a grid × grid of cells for each orientation."""
-    side, sigma = images.shape[1], ENVELOPE * wavelength
+    side = images.shape[1]
+    sigma = ENVELOPE * wavelength
     reach = int(np.ceil(3 * sigma))
     size = (fft.next_fast_len(side + 2 * reach, real=True),) * 2
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]

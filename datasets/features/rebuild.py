@@ -51,7 +51,8 @@ def from_pixels(card: Card, source: Source, path: Path) -> Dataset:
     """From a .mat file with one image a row, in MATLAB's column-major order."""
     with reading(path):
         variables = read_mat(path, [])
-        pixels, labels = variables.get(source.variables[0]), variables.get(str(source.labels))
+        pixels = variables.get(source.variables[0])
+        labels = variables.get(str(source.labels))
         if pixels is None or labels is None or pixels.shape != (card.samples, source.side**2):
             raise DataError(f"expected {source.variables[0]}, {card.samples} × {source.side**2}, and {source.labels}.")
         images = pixels.reshape(-1, source.side, source.side).transpose(0, 2, 1).astype(np.float32)

@@ -98,7 +98,8 @@ def _end_of_variables(file: IO[bytes]) -> int:
     size = file.seek(0, io.SEEK_END)
     file.seek(126)
     tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
-    end, unpacked = 128, 0
+    end = 128
+    unpacked = 0
     while len(head := file.read(1024)) >= tag.size:
         kind, length = tag.unpack_from(head)
         if kind not in (MATRIX, COMPRESSED):

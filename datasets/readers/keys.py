@@ -79,7 +79,8 @@ class Key:
     def meets(self, other: "Key") -> bool:
         """Whether the two name the same things. Integers that may be features must agree beyond chance."""
         ours, theirs = self.loosely.unique(), other.loosely.unique()
-        shared, fewer = int(ours.isin(theirs).sum()), min(len(ours), len(theirs))
+        shared = int(ours.isin(theirs).sum())
+        fewer = min(len(ours), len(theirs))
         if all(key.declared or key.is_text for key in (self, other)):
             return 2 * shared > fewer
         both_first = not (self.column or other.column)

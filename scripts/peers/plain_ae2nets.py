@@ -36,9 +36,11 @@ def train(views: list[Tensor]) -> Tensor:
     up = sigmoid_layers([(view.shape[1], 200) for view in views])
     down = sigmoid_layers([(200, view.shape[1]) for view in views])
     degrade = sigmoid_layers([(64, 200)] * len(views))
-    latent, batch = torch.rand(len(views[0]), 64), torch.zeros(100, 64, requires_grad=True)
+    latent = torch.rand(len(views[0]), 64)
+    batch = torch.zeros(100, 64, requires_grad=True)
     warm, first = (torch.optim.Adam([*up.parameters(), *down.parameters()]) for _ in range(2))
-    second, third = torch.optim.Adam(degrade.parameters()), torch.optim.Adam([batch, *degrade.parameters()], 0.1)
+    second = torch.optim.Adam(degrade.parameters())
+    third = torch.optim.Adam([batch, *degrade.parameters()], 0.1)
     for epoch in range(10 + 20):
         for rows in torch.randperm(len(latent)).split(100):
             inputs = [view[rows] for view in views]

@@ -24,7 +24,8 @@ def blobs(folder: Path, size: str) -> Path:
 def bag_of_words(folder: Path) -> Path:
     """Of Reuters' size: 18,758 documents of six topics in five languages, with Zipf's law for the words."""
     generator = np.random.default_rng(0)
-    rows, length = 18_758, 120
+    rows = 18_758
+    length = 120
     labels = np.sort(generator.integers(6, size=rows))
     views = {}
     for number, width in enumerate((21_531, 24_892, 34_251, 25_506, 21_547), 1):

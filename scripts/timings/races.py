@@ -112,7 +112,8 @@ def deep(folder: Path, options: argparse.Namespace) -> None:
 
 
 def histograms(folder: Path, options: argparse.Namespace) -> None:
-    data, lines = load("corel5k"), []
+    data = load("corel5k")
+    lines = []
     for name, metric, peer in [
         ("DenseSift", "chi2", lambda *pair: -additive_chi2_kernel(*pair)),
         ("Lab", "l1", manhattan_distances),
@@ -121,8 +122,10 @@ def histograms(folder: Path, options: argparse.Namespace) -> None:
         view = normalize(as_dense(data.views[data.view_names.index(name)]), "l1")
         pair = view[~data.train], view[data.train]
         distances(view[:9], view[:9], metric)  # compiles
-        start, ours = time.perf_counter(), distances(*pair, metric)
-        middle, theirs = time.perf_counter(), peer(*pair)
+        start = time.perf_counter()
+        ours = distances(*pair, metric)
+        middle = time.perf_counter()
+        theirs = peer(*pair)
         seconds = time.perf_counter() - middle, middle - start
         lines.append([f"{metric} on {name}", *seconds, seconds[0] / seconds[1], abs(ours - theirs).max()])
     header = ["Test × training rows", "scikit-learn, s", "Ours, s", "Ratio", "Largest difference"]

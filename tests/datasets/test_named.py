@@ -70,6 +70,11 @@ def test_the_catalog_says_what_is_here_and_how_to_get_the_rest(faces):
     assert all(entry.how_to_get for entry in entries.values() if not entry.available)
 
 
+def test_orl_prefers_the_aligned_crop_to_the_whole_faces(data_dir):
+    assert any((data_dir / "orl").glob("orl_faces*"))
+    assert {entry.name: entry.source for entry in catalog(data_dir)}["orl"] == "rebuilt from ORL_64x64.mat"
+
+
 def test_the_catalog_imports_no_heavy_library():
     code = "import sys, benchmark.datasets as d; d.catalog(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2], text=True).split()

@@ -218,3 +218,25 @@ def test_copied_figures_read_alike_however_they_were_saved(study, bench, text):
 def test_doubtful_copied_figures_are_refused(study, bench, text, message):
     with pytest.raises(benchmark.UsageError, match=re.escape(message)):
         copied(study, bench, text)
+
+
+def test_suites_are_set_as_the_command_line_sets_them(study, bench):
+    head = (
+        'out = "out"\nseeds = 2\nsuites = ["clustering", "classification"]\ndatasets = "blobs.npz"\nmethods = "cca"\n'
+    )
+    study(head=head)
+    bench.run("cca", suite=["clustering", "classification"], seeds=2, out=bench.folder / "typed")
+    assert list(latest(bench.out)) == ["clustering", "classification"]
+    for name in ("tables/clustering.tex", "tables/classification.tex"):
+        assert bench.text(name) == (bench.folder / "typed" / name).read_text("utf-8")
+    with pytest.raises(benchmark.UsageError, match="clustering also names a table"):
+        study("[tables.clustering]", head)
+
+
+def test_two_sets_of_labels_share_the_fits_of_their_views(study, bench):
+    views, labels = blobs()
+    np.savez(bench.folder / "halves.npz", a=views[0], b=views[1], y=labels > 0)
+    frame = study(head=HEAD.replace("[methods]", 'Halves = "halves.npz"\n[methods]'))
+    assert sorted(bench.fitted) == [0, 0, 1]
+    alone = bench.run("cca", bench.plugin, datasets=bench.folder / "halves.npz", seeds=2, out=bench.folder / "alone")
+    assert frame[frame.dataset == "halves"].value.tolist() == alone.value.tolist()
