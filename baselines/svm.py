@@ -7,10 +7,8 @@ import numpy as np
 
 from benchmark.baselines.classifiers.classifier import Classifier, pick
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
-from benchmark.baselines.classifiers.svms import SigmoidSVMs, validation_ap
+from benchmark.baselines.classifiers.svms import CITATION, SigmoidSVMs, validation_ap
 from benchmark.models.core.scaling import View
-
-CITATION = "Cortes and Vapnik, Support-Vector Networks, Machine Learning 1995"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -16,6 +16,8 @@ from benchmark.baselines.classifiers.classifier import validation_rows
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
 from benchmark.models.core.scaling import View
 
+CITATION = "Cortes and Vapnik, Support-Vector Networks, Machine Learning 1995"
+
 
 def train_svms(kernel: np.ndarray, y: np.ndarray, Cs: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients (Cs, rows, classes) and biases (Cs, 1, classes): the scores are kernel @ coefficients + biases."""

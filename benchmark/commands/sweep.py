@@ -10,11 +10,12 @@ import pandas as pd
 from benchmark import specs
 from benchmark.commands import OUT
 from benchmark.commands.session import open_session
+from benchmark.datasets import Dataset
 from benchmark.engine.sweeps import Budget, Sweep, run_sweeps
 from benchmark.messages import UsageError
 from benchmark.studies.selection import Given, Loader, as_typed, shown_to
 from benchmark.studies.study import Named
-from benchmark.studies.suites import SUITES, suite_for
+from benchmark.studies.suites import SUITES, Suite, suite_for
 
 
 def sweep(
@@ -41,10 +42,7 @@ def sweep(
     `attrs["recipe"]` of the result is the recipe's path, and `attrs["problems"]` is empty if there is a winner.
     """
     budget = Budget(trials, seeds, sampler, seed, criterion)
-    data = Loader(data_dir, download, need_labels=False).get(dataset)
-    if going_by_it := [suite for suite in SUITES.values() if suite.criterion == criterion]:
-        data = shown_to(going_by_it[0].protocol, data)
-    suite = suite_for(data)
+    suite, data = _suite_and_data(Loader(data_dir, download, need_labels=False).get(dataset), criterion or "")
     if not suite.criterion:
         raise UsageError(f"{suite.title} is not tuned.")
     with open_session(Path(out).expanduser(), device, workers, scheduler, mlflow, timeout) as session:
@@ -70,6 +68,16 @@ def sweep(
     problems = [] if path else ["Every trial failed."]
     frame.attrs = {"recipe": path, "problems": problems + session.incidents()}
     return frame
+
+
+def _suite_and_data(dataset: Dataset, criterion: str) -> tuple[Suite, Dataset]:
+    """The first suite that goes by this criterion, if it takes the data, or else the data's own."""
+    for suite in SUITES.values():
+        if criterion and suite.criterion == criterion.lower():
+            shown = shown_to(suite.protocol, dataset)
+            if suite.protocol.takes(shown):
+                return suite, shown
+    return suite_for(dataset), dataset
 
 
 def _trials(search: Sweep) -> pd.DataFrame:

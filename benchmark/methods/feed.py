@@ -9,7 +9,7 @@ import numpy as np
 from benchmark.gaps import hidden, observed_in
 from benchmark.methods.traits import class_of, parameters_of, takes_observed
 from benchmark.models.core.limits import check_memory, entries
-from benchmark.models.core.scaling import Scaler
+from benchmark.models.core.scaling import Scaler, Scaling
 from benchmark.models.estimator import Views, checked
 
 DENSE_COPIES = 3  # of the views, which a plain class is taken to need
@@ -25,14 +25,14 @@ class Feed:
 
     scalers: list[Scaler] = field(default_factory=list)
     features: Any = None  # the columns of the frames that it was fitted on
-    observed: np.ndarray = field(init=False)  # of the views that it was last shown
+    observed: np.ndarray = field(init=False, repr=False)  # of the views that it was last shown
 
     @classmethod
     def fitted(cls, method: Any, views: Views) -> Self:
         """For a plain class. It gets dense copies, scaled unless it has `scaling`."""
         views, features = checked(views)
         check_memory(class_of(method).__name__, views, dense_bytes(views))
-        scaling: Any = "none" if "scaling" in parameters_of(method) else "auto"
+        scaling: Scaling = "none" if "scaling" in parameters_of(method) else "auto"
         return cls([Scaler(scaling).fit(view) for view in views], features)
 
     def inputs(self, views: Views) -> list[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from benchmark.baselines.classifiers.classifier import Classifier
 from benchmark.baselines.classifiers.descriptors import rooted
 from benchmark.baselines.classifiers.kernels import SigmoidKernel
-from benchmark.baselines.svm import CITATION, SigmoidSVMs
+from benchmark.baselines.classifiers.svms import CITATION, SigmoidSVMs
 from benchmark.methods.adapter import adapted, unwrapped
 from benchmark.models.core.limits import held_bytes
 from benchmark.models.core.scaling import View, as_dense

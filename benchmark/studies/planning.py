@@ -26,8 +26,8 @@ def cells_of(study: Study, read: Read, refit: list[str], loader: Loader, strict:
         shown = [at_rate(dataset, rate) for dataset in its_datasets for rate in exhibit.suite.missing or [0]]
         planned = [plan(spec, dataset, exhibit.suite) for dataset in shown for spec in its_methods]
         cells[id(exhibit)] = [cell for cell in planned if _applies(cell, exhibit)]
-        if study.path and not cells[id(exhibit)]:
-            suite = exhibit.suite
+        suite = exhibit.suite
+        if suite.form and suite.form.study and not cells[id(exhibit)]:
             lacking = "methods" if its_datasets else "datasets"
             raise UsageError(f"{study.path}: {suite.table_name} has no {lacking} that fit the {suite.name} suite.")
     return [cells.get(id(exhibit), []) for exhibit in study.exhibits]

@@ -18,7 +18,9 @@ def _lower(value: Any) -> Any:
 def _names(value: Any) -> Any:
     """One name, a list, or a table that gives each a title."""
     for key, each in value.items() if isinstance(value, dict) else ():
-        if key in StudyFile.model_fields and (key in ("out", "recipes", "data_dir") or not isinstance(each, str)):
+        if key in StudyFile.model_fields and (
+            key in ("out", "recipes", "data_dir", "suites") or not isinstance(each, str)
+        ):
             raise ValueError(f"{key} belongs at the top of the file, above every [section]")
     if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
         return list(value.items())

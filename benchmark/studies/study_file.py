@@ -114,7 +114,7 @@ class _Names:
 
 class _Reader:
     def __init__(self, path: Path, file: StudyFile, options: Options) -> None:
-        if len(select(options.suites)) > 1:
+        if len(select(options.suites)) > 1 and (file.tables or file.figures):
             raise UsageError("Beside a study file, --suite takes one suite, for all of its tables.")
         self.path = path
         self.file = file
@@ -139,6 +139,7 @@ class _Reader:
         for name in (exhibit.suite.name for exhibit in exhibits):
             if name in map(str.lower, [*self.file.tables, *self.file.figures]):
                 raise UsageError(f"{name} also names a table or figure of the file: rename that.")
+        self.tables |= {exhibit.suite.name: exhibit for exhibit in exhibits}
         return exhibits
 
     def table(self, name: str, section: TableSection) -> Exhibit | None:
@@ -186,8 +187,9 @@ class _Reader:
         return replace(exhibit, methods=[method.varied(each, method.title) for each in changes])
 
     def _ranks(self, name: str, section: FigureSection, facts: dict) -> Exhibit | None:
-        if section.table not in self.file.tables:
-            raise unknown("table", section.table, self.file.tables)
+        known = self.file.tables | self.tables
+        if section.table not in known:
+            raise unknown("table", section.table, known)
         if section.table not in self.tables:
             return None
         suite = self.tables[section.table].suite

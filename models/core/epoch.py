@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from math import ceil
+from typing import Literal
 
 import torch
 from torch import Tensor
+
+Remainder = Literal["pad", "keep", "drop"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Epoch:
 
     rows: int
     size: int  # of a batch
-    remainder: str
+    remainder: Remainder
     device: torch.device
 
     @property

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmark.models.core.contrast import contrastive
+from benchmark.models.core.epoch import Remainder
 from benchmark.models.core.layers import Dense, squared_error
 from benchmark.models.core.network import Batch, Network, Step
 from benchmark.models.core.regularisers import BatchNorm, Counted, Dropout
@@ -18,7 +19,7 @@ Loss = Callable[[list[Tensor]], Tensor]  # from each view's batch, (seeds, rows,
 class Learner(Network):
     """With missing views, a method that takes them natively trains on the complete rows."""
 
-    remainder = "keep"
+    remainder: Remainder = "keep"
     betas = (0.9, 0.999)
     share: Tensor  # of each row in the batch at hand, (rows,). It is 0 on padding
 
@@ -105,7 +106,7 @@ class Learner(Network):
         rates = torch.tensor([self.rate_at(done / epoch) for done in range(steps)], device=self.device)
         each_rate = iter(rates)
         for loss, epochs in self.stages():
-            for batch in self.batches(self._step_on(loss, self.epoch(size).padding > 0), size, epochs * epoch):
+            for batch in self.batches(self._step_on(loss, self.epoch_of(size).padding > 0), size, epochs * epoch):
                 yield *batch, next(each_rate)
 
     def _step_on(self, loss: Loss, padded: bool) -> Step:

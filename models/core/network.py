@@ -11,7 +11,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from benchmark import pulse
-from benchmark.models.core.epoch import Epoch
+from benchmark.models.core.epoch import Epoch, Remainder
 from benchmark.models.core.graph_capture import Captured
 from benchmark.models.core.layers import Dense
 
@@ -27,7 +27,7 @@ class Network(LightningModule):
     """
 
     capturable = True  # whether the steps keep their shapes and never wait for the GPU, as a CUDA graph requires
-    remainder = "pad"  # see Epoch
+    remainder: Remainder = "pad"  # see Epoch
 
     def __init__(self, seeds: Sequence[int]) -> None:
         super().__init__()
@@ -101,22 +101,22 @@ class Network(LightningModule):
             raise ValueError("the masks of a stack must have equally many complete rows: fit one seed at a time")
         self.trained_rows = torch.stack(rows)
 
-    def epoch(self, size: int) -> Epoch:
+    def epoch_of(self, size: int) -> Epoch:
         rows = self.n_rows if self.trained_rows is None else self.trained_rows.shape[1]
         return Epoch(rows, size, self.remainder, self.device)
 
     def batches_an_epoch(self, size: int) -> int:
-        return self.epoch(size).batches
+        return self.epoch_of(size).batches
 
     def batches(self, step: Step, size: int, total: int) -> Iterator[Batch]:
         """`total` batches of (step, rows, share), shuffled anew for each seed and epoch. `rows` is (seeds, size)."""
-        shares = self.epoch(size).shares()
+        shares = self.epoch_of(size).shares()
         epochs = (order.to(self.device).split(size, 1) for order in self.orders(size))
         return islice(((step, *batch) for epoch in epochs for batch in zip(epoch, shares, strict=True)), total)
 
     def orders(self, size: int) -> Iterator[Tensor]:
         """Without end, each epoch's rows on the CPU, (seeds, rows), to be cut into batches."""
-        epoch = self.epoch(size)
+        epoch = self.epoch_of(size)
         while True:
             order = torch.stack([torch.randperm(epoch.rows, generator=generator) for generator in self.generators])
             yield epoch.cut(order if self.trained_rows is None else self.trained_rows.gather(1, order))

@@ -221,9 +221,7 @@ def test_doubtful_copied_figures_are_refused(study, bench, text, message):
 
 
 def test_suites_are_set_as_the_command_line_sets_them(study, bench):
-    head = (
-        'out = "out"\nseeds = 2\nsuites = ["clustering", "classification"]\ndatasets = "blobs.npz"\nmethods = "cca"\n'
-    )
+    head = 'out = "out"\nseeds = 2\nsuites = "all"\ndatasets = "blobs.npz"\nmethods = "cca"\n'
     study(head=head)
     bench.run("cca", suite=["clustering", "classification"], seeds=2, out=bench.folder / "typed")
     assert list(latest(bench.out)) == ["clustering", "classification"]
@@ -240,3 +238,15 @@ def test_two_sets_of_labels_share_the_fits_of_their_views(study, bench):
     assert sorted(bench.fitted) == [0, 0, 1]
     alone = bench.run("cca", bench.plugin, datasets=bench.folder / "halves.npz", seeds=2, out=bench.folder / "alone")
     assert frame[frame.dataset == "halves"].value.tolist() == alone.value.tolist()
+
+
+def test_the_suites_of_a_study_give_way_to_the_option_and_can_be_ranked(study, bench):
+    head = 'suites = "all"\n' + HEAD
+    study('[figures.order]\nkind = "ranks"\ntable = "classification"', head)
+    assert latest_figures(bench.out)["order"].form.table == "classification"
+    frame = study(head=head)
+    assert set(frame.table) == {"clustering", "classification"}
+    frame = benchmark.run(["recent", "clustering"], study=bench.folder / "paper.toml", mlflow=False)
+    assert set(frame.table) == {"recent", "clustering"}
+    with pytest.raises(benchmark.UsageError, match="suites belongs at the top"):
+        study('suites = "all"')
