@@ -73,7 +73,7 @@ def test_every_file_with_a_score_says_how_the_parameters_were_chosen(bench):
     bench.run("cca", datasets="handwritten", seeds=1)
     benchmark.report(bench.out, mlflow=False)
     for path in [bench.out / "scores.csv", *bench.out.glob("tables/*")]:
-        assert "the best of 10 trials" in path.read_text("utf-8"), path.name
+        assert "the best of 20 trials" in path.read_text("utf-8"), path.name
 
 
 def test_studies_in_other_folders_keep_their_tables_in_one_folder_of_results(bench):
