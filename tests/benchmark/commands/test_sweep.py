@@ -174,7 +174,7 @@ def test_a_changed_row_keeps_the_recipe_of_the_row_that_it_changes(spec, row, tm
 def test_untuned_gives_every_method_its_defaults_and_the_run_offers_it_beside_an_untuned_class(bench, capsys):
     bench.run("cca", bench.plugin, datasets="handwritten", seeds=1)
     fair, tuned = [shlex.split(line)[3:] for line in capsys.readouterr().err.splitlines() if line.startswith("python")]
-    assert tuned[tuned.index("--tune") + 1] == "10"
+    assert tuned[tuned.index("--tune") + 1] == "20"
     assert not cli.app([*fair, "--no-mlflow"], standalone_mode=False)
     assert "fair" not in capsys.readouterr().err
     assert set(pd.read_csv(bench.out / "scores.csv").recipe) == {"untuned defaults"}
