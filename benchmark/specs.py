@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 from benchmark.messages import UsageError
@@ -24,6 +25,11 @@ def parse(spec: str) -> tuple[str, dict[str, str]]:
             raise UsageError(f"{spec}: give {name} exactly one value, as in name[{name}=value].")
         options[name] = text
     return match[1], options
+
+
+def stem(spec: str) -> str:
+    """What a dataset is called: `data/mine.mat[views=a+b]` is `mine`."""
+    return Path(parse(spec)[0]).stem
 
 
 def value(text: str) -> Any:

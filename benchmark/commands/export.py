@@ -11,12 +11,12 @@ import pandas as pd
 
 from benchmark.atomic import atomically
 from benchmark.commands import OUT
-from benchmark.commands.recovery import Recovery, dataset_name
+from benchmark.commands.recovery import Recovery
 from benchmark.messages import UsageError, unknown
 from benchmark.protocols.masks import mask
-from benchmark.records.manifest import Manifest, Row, latest_figures, runs_in
+from benchmark.records.manifest import Manifest, Row, exhibits_in, require_a_run
 from benchmark.records.store import Store, Stored, in_parts
-from benchmark.specs import as_list, slug
+from benchmark.specs import as_list, slug, stem
 from benchmark.tables.files import write_csv
 
 COLUMNS = ["dataset", "method", "title", "missing", "seed", "path"]
@@ -51,9 +51,9 @@ def export(
     """
     store = Store(Path(out).expanduser(), read_only=True)
     folder = Path(to).expanduser()
-    runs = [*runs_in(store.out).values(), *latest_figures(store.out).values()]
-    rows = [(run, row) for run in runs for row in run.rows]
-    rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], dataset_name)
+    require_a_run(store.out)
+    rows = [(run, row) for run in exhibits_in(store.out) for row in run.rows]
+    rows = _chosen(rows, "dataset", as_list(datasets), lambda row: [row.data.name, row.data.title], stem)
     rows = _chosen(rows, "method", as_list(methods), lambda row: [row.method, row.title, row.name], str)
     items: dict[Path, Item] = {}
     problems: list[str] = []
@@ -85,10 +85,10 @@ def export(
 
 
 def _chosen(
-    rows: list[tuple[Manifest, Row]], kind: str, asked: list[Any], names: Callable[[Row], list[str]], stem: Callable
+    rows: list[tuple[Manifest, Row]], kind: str, asked: list[Any], names: Callable[[Row], list[str]], bare: Callable
 ) -> list[tuple[Manifest, Row]]:
     def is_called(row: Row, name: str) -> bool:
-        return not {name.casefold(), stem(name).casefold()}.isdisjoint(map(str.casefold, names(row)))
+        return not {name.casefold(), bare(name).casefold()}.isdisjoint(map(str.casefold, names(row)))
 
     for name in map(str, asked):
         if not any(is_called(row, name) for _, row in rows):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from benchmark.datasets.card import cards
 from benchmark.models.core.kmeans import fitted_kmeans
 from benchmark.protocols.clustering import narrowed
 from benchmark.records.manifest import Data
-from benchmark.specs import parse
+from benchmark.specs import stem
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,8 @@ class Recovery:
 
 
 def _read(data: Data, places: list[Any]) -> Facts | None:
-    for place in (each for each in places if dataset_name(str(each)) == dataset_name(data.source)):
+    for place in (each for each in places if stem(str(each)) == stem(data.source)):
         with suppress(DataError):
             if (dataset := load(place)).digest == data.digest:
                 return Facts(len(dataset.class_names), dataset.ids)
     return None
-
-
-def dataset_name(typed: str) -> str:
-    return Path(parse(typed)[0]).stem

@@ -13,7 +13,7 @@ from benchmark.datasets import DataMissing
 from benchmark.messages import say
 from benchmark.plots import gallery
 from benchmark.plots.tsne import Wanted, add_maps, stored_maps
-from benchmark.records.manifest import Manifest, lock, runs_in
+from benchmark.records.manifest import Manifest, latest, lock, require_a_run
 from benchmark.records.store import Store
 from benchmark.studies.selection import Loader
 from benchmark.tables import comparison, files, layouts, significance
@@ -30,11 +30,11 @@ def report(
     Nothing is trained. With `data_dir`, the datasets are read and the missing t-SNE maps are computed.
     """
     out = Path(out).expanduser()
-    runs_in(out)  # before the lock, which would create the folder
+    require_a_run(out)  # before the lock, which would create the folder
     if data_dir:
         _add_maps(out, Loader(data_dir))
     with lock(out):
-        runs = list(runs_in(out).values())
+        runs = list(latest(out).values())
         sections = [_section(run, marks) for run in runs]
         for section in sections:
             files.write_tables(out, section["run"], section["table"])

@@ -217,13 +217,12 @@ def manifest_path(out: Path, name: str) -> Path:
 
 def latest(out: Path) -> dict[str, Manifest]:
     """The latest run of each table under `out`: the suites', and then each study's in its order."""
-    paths = [path for path in out.glob("manifests/[!.]*.json") if not path.name.startswith("figures-")]
-    return _by_name(paths)
+    return _by_name(_table_paths(out))
 
 
 def latest_figures(out: Path) -> dict[str, Manifest]:
     """Of the studies' figures."""
-    return _by_name(list(out.glob("manifests/figures/[!.]*.json")))
+    return _by_name(_figure_paths(out))
 
 
 def exhibits_in(out: Path) -> list[Manifest]:
@@ -233,6 +232,14 @@ def exhibits_in(out: Path) -> list[Manifest]:
 
 def rows_of(out: Path, name: str) -> list[Row]:
     return load(path).rows if (path := manifest_path(out, name)).is_file() else []
+
+
+def _table_paths(out: Path) -> list[Path]:
+    return [path for path in out.glob("manifests/[!.]*.json") if not path.name.startswith("figures-")]
+
+
+def _figure_paths(out: Path) -> list[Path]:
+    return list(out.glob("manifests/figures/[!.]*.json"))
 
 
 def _by_name(paths: list[Path]) -> dict[str, Manifest]:
@@ -250,9 +257,13 @@ def sweeps(out: Path) -> list[Manifest]:
 
 def runs_in(out: Path) -> dict[str, Manifest]:
     """Each table's latest run, in a folder that must hold a run."""
-    if not (found := latest(out)) and not latest_figures(out):
+    require_a_run(out)
+    return latest(out)
+
+
+def require_a_run(out: Path) -> None:
+    if not _table_paths(out) and not _figure_paths(out):
         raise UsageError(f"{out} holds no run. Name the folder that `run --out` wrote, or do that run first.")
-    return found
 
 
 def lock(out: Path) -> FileLock:

@@ -10,6 +10,8 @@ from benchmark.messages import UsageError, unknown
 from benchmark.specs import as_list
 from benchmark.studies.suites import MOST_SEEDS
 
+TEXT_KEYS = ("out", "recipes", "data_dir", "suites")  # below [methods], one of these would pass for a method
+
 
 def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
@@ -18,9 +20,8 @@ def _lower(value: Any) -> Any:
 def _names(value: Any) -> Any:
     """One name, a list, or a table that gives each a title."""
     for key, each in value.items() if isinstance(value, dict) else ():
-        if key in StudyFile.model_fields and (
-            key in ("out", "recipes", "data_dir", "suites") or not isinstance(each, str)
-        ):
+        is_a_title = isinstance(each, str) and key not in TEXT_KEYS
+        if key in StudyFile.model_fields and not is_a_title:
             raise ValueError(f"{key} belongs at the top of the file, above every [section]")
     if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
         return list(value.items())

@@ -87,7 +87,7 @@ class _Names:
         entries = [*self.known.items(), *((text, self._find(text, title)) for title, text in pairs)]
         for text, entry in entries:
             spec = entry.given if isinstance(entry.given, str) else text
-            shown = entry.title or (spec.lower() if spec.lower() in cards() else Path(specs.parse(spec)[0]).stem)
+            shown = entry.title or (spec.lower() if spec.lower() in cards() else specs.stem(spec))
             found |= {spec: shown, text: shown, shown: shown}
         return {card.title: found[name] for name, card in cards().items()} | found
 
