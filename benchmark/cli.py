@@ -37,6 +37,9 @@ def run(
     study: Annotated[
         Path | None, Argument(metavar="[STUDY.toml]", help="A file of tables and figures. The options override it.")
     ] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Make this table or figure of the study alone. Repeatable.")
+    ] = None,
     suite: Annotated[
         list[str] | None,
         Option(

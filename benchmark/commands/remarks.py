@@ -37,6 +37,7 @@ class Commands:
         options = self.options
         methods = [each.given for each in options.methods]
         given = {
+            "only": options.only,
             "suite": options.suites,
             "dataset": [as_typed(each.given) for each in options.datasets],
             "method": [each if isinstance(each, str) else f"FILE.py:{class_of(each).__name__}" for each in methods],

@@ -28,6 +28,7 @@ def run(
     suite: str | Path | Sequence[str] = (),
     *,
     study: str | Path | None = None,
+    only: str | Sequence[str] = (),
     datasets: Given | Sequence[Given] | Mapping[str, Given] = (),
     methods: Any = (),
     metrics: str | Sequence[str] = (),
@@ -66,6 +67,7 @@ def run(
         seeds,
         tune,
         recipes,
+        as_list(only),
     )
     asked = _read(study, options)
     budget = None if asked.tune is None else Budget(trials=asked.tune)
@@ -98,6 +100,8 @@ def run(
 
 def _read(study: str | Path | None, options: Options) -> Study:
     if study is None:
+        if options.only:
+            raise UsageError("--only picks from the tables and figures of a study file. Without one, use --suite.")
         return of_suites(options)
     if str(study).lower() in (*SUITES, "all"):
         raise UsageError(f"{study} is a suite, and no study file: write --suite {study}.")

@@ -115,7 +115,7 @@ def against_rate(rows: list[Row], metric: Metric) -> Figure:
             filled = any(row.filled for row in its_rows)
             drawn.lines[0].set_linestyle("--" if filled else "-")
             legend[f"{short(title)} (filled)" if filled else short(title)] = drawn.lines[0]
-        axes.set(xlabel="Share of incomplete rows", xticks=rates, title=place(data))
+        axes.set(xlabel="Missing rate, by rows", xticks=rates, title=place(data))
         axes.set_ylabel(axis_label(metric) if axes.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
     columns = 2 if len(panels) == 1 else 4
     figure.set_figheight(figure.get_figheight() + 0.16 * ceil(len(legend) / columns))

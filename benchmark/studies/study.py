@@ -51,6 +51,7 @@ class Options:
     seeds: int | None
     tune: int | None
     recipes: str | None
+    only: list[str] = field(default_factory=list)  # of a study file's tables and figures
 
     def __post_init__(self) -> None:
         check_seeds(self.seeds)

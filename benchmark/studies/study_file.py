@@ -38,7 +38,7 @@ def read_study(path: Path, options: Options) -> Study:
     if not any(exhibits):
         raise UsageError(f"No table or figure of {path} has the datasets and methods that the options name.")
     return Study(
-        exhibits=[exhibit for exhibit in exhibits if exhibit],
+        exhibits=_narrowed([exhibit for exhibit in exhibits if exhibit], options.only),
         tune=options.tune if options.tune is not None or options.recipes else file.tune,
         untuned=options.tune is None and (options.recipes or file.recipes) == "untuned",
         path=path,
@@ -214,6 +214,22 @@ class _Reader:
             say(f"Left out, as the options name none of its datasets or methods: {suite.table_name}.")
             return None
         return Exhibit(suite, datasets, methods)
+
+
+def _narrowed(exhibits: list[Exhibit], only: list[str]) -> list[Exhibit]:
+    """A table and its diagrams of ranks go together, so that they never disagree."""
+
+    def source(exhibit: Exhibit) -> str:
+        form = exhibit.suite.form
+        return form.table if form and form.table else exhibit.suite.table_name
+
+    wanted = set()
+    for name in only:
+        called = [each for each in exhibits if each.suite.table_name.lower() == name.lower()]
+        if not called:
+            raise unknown("table or figure", name, [each.suite.table_name for each in exhibits])
+        wanted.update(map(source, called))
+    return [each for each in exhibits if not only or source(each) in wanted]
 
 
 def _check_names(path: Path, file: StudyFile) -> None:

@@ -40,6 +40,30 @@ def test_an_ablation_stands_beside_the_main_table_and_shares_its_fits(study, ben
     assert r"\label{tab:ablation}" in text and "w/o noise" in text and "Not in the paper" not in text
 
 
+def test_only_makes_one_table_and_leaves_the_others(study, bench):
+    study(ABLATION, only="Main")
+    assert list(latest(bench.out)) == ["main"]
+    main = bench.text("tables/main.tex")
+    frame = study(ABLATION, only="ablation", seeds=3)
+    assert set(frame.table) == {"ablation"}
+    assert len(bench.fitted) == 1 + 3
+    assert bench.text("tables/main.tex") == main
+    assert set(pd.read_csv(bench.out / "scores.csv").table) == {"main", "ablation"}
+
+
+@pytest.mark.parametrize("name", ["main", "order"])
+def test_only_keeps_a_table_with_its_ranks(study, bench, name):
+    study(ABLATION + '[figures.order]\nkind = "ranks"\ntable = "main"', only=name)
+    assert [*latest(bench.out), *latest_figures(bench.out)] == ["main", "order"]
+
+
+def test_only_needs_a_study_that_has_the_name(study, bench):
+    with pytest.raises(benchmark.UsageError, match=r"ablaton.*ablation"):
+        study(ABLATION, only="ablaton")
+    with pytest.raises(benchmark.UsageError, match="use --suite"):
+        bench.run("cca", only="clustering")
+
+
 def test_it_gives_the_scores_of_the_command_line(study, bench):
     typed = bench.run("cca", bench.plugin, seeds=2, out=bench.folder / "typed")
     assert study().value.tolist() == typed.value.tolist()
