@@ -22,7 +22,8 @@ def test_the_reference_holds_every_table_of_its_study_whole():
     for exhibit, run in zip(exhibits, runs.values(), strict=True):
         suite = exhibit.suite
         methods = [each.given for each in exhibit.methods] or suite.methods + suite.extras
-        datasets = {each.given for each in exhibit.datasets} or set(suite.datasets) - {"voc07"}
+        datasets = {each.given for each in exhibit.datasets} or set(suite.datasets)
+        datasets.discard("voc07")
         blocks = {(data.name, data.missing) for data in run.by_dataset()}
         assert blocks == set(product(datasets, suite.missing or [0]))
         assert all([row.method for row in rows] == methods for rows in run.by_dataset().values())
@@ -33,7 +34,8 @@ def test_the_reference_holds_every_table_of_its_study_whole():
 def test_each_shipped_recipe_is_the_winner_of_a_sweep_with_the_one_budget():
     found = sweeps(REFERENCE)
     assert len(found) == len(list(SHIPPED.glob("*/*.toml")))
-    assert len({(len(sweep.rows), len(sweep.seeds)) for sweep in found}) == 1
+    assert {len(sweep.rows) for sweep in found} == {20}
+    assert len({len(sweep.seeds) for sweep in found}) == 1
     for sweep in found:
         best = max((row for row in sweep.rows if not row.failures), key=lambda row: row.summary(sweep.criterion)[0])
         path = recipe_path(SHIPPED, best.data.name, best.method)

@@ -58,16 +58,16 @@ def run(
     if isinstance(suite, Path) or (isinstance(suite, str) and suite.lower().endswith(".toml")):
         study, suite = suite, ()
     options = Options(
-        as_list(suite or ()),
-        named(datasets),
-        named(methods),
-        as_list(metrics),
-        layout,
-        as_list(missing),
-        seeds,
-        tune,
-        recipes,
-        as_list(only),
+        suites=as_list(suite or ()),
+        datasets=named(datasets),
+        methods=named(methods),
+        metrics=as_list(metrics),
+        layout=layout,
+        missing=as_list(missing),
+        seeds=seeds,
+        tune=tune,
+        recipes=recipes,
+        only=as_list(only),
     )
     asked = _read(study, options)
     budget = None if asked.tune is None else Budget(trials=asked.tune)

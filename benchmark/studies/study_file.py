@@ -28,17 +28,24 @@ def read_study(path: Path, options: Options) -> Study:
     _check_names(path, file)
     reader = _Reader(path, file, options)
     with _within(path, "suites"):
-        exhibits: list[Exhibit | None] = [*reader.suites()]
+        suites = reader.suites()
+    exhibits: list[Exhibit | None] = [*suites]
     for name, table in file.tables.items():
         with _within(path, f"tables.{name}"):
             exhibits.append(reader.table(name, table))
     for name, figure in file.figures.items():
         with _within(path, f"figures.{name}"):
             exhibits.append(reader.figure(name, figure))
-    if not any(exhibits):
-        raise UsageError(f"No table or figure of {path} has the datasets and methods that the options name.")
+    names = [*(exhibit.suite.table_name for exhibit in suites), *file.tables, *file.figures]
+    for name in options.only:
+        if name.lower() not in map(str.lower, names):
+            raise unknown("table or figure", name, names)
+    chosen = _narrowed([exhibit for exhibit in exhibits if exhibit], options.only)
+    if not chosen:
+        which = " that --only names" if options.only else ""
+        raise UsageError(f"No table or figure of {path}{which} has the datasets and methods that the options name.")
     return Study(
-        exhibits=_narrowed([exhibit for exhibit in exhibits if exhibit], options.only),
+        exhibits=chosen,
         tune=options.tune if options.tune is not None or options.recipes else file.tune,
         untuned=options.tune is None and (options.recipes or file.recipes) == "untuned",
         path=path,
@@ -219,16 +226,14 @@ class _Reader:
 def _narrowed(exhibits: list[Exhibit], only: list[str]) -> list[Exhibit]:
     """A table and its diagrams of ranks go together, so that they never disagree."""
 
-    def source(exhibit: Exhibit) -> str:
+    def source(exhibit: Exhibit) -> tuple[str, str]:
         form = exhibit.suite.form
-        return form.table if form and form.table else exhibit.suite.table_name
+        if form and form.table:
+            return "table", form.table
+        return form.kind if form else "table", exhibit.suite.table_name
 
-    wanted = set()
-    for name in only:
-        called = [each for each in exhibits if each.suite.table_name.lower() == name.lower()]
-        if not called:
-            raise unknown("table or figure", name, [each.suite.table_name for each in exhibits])
-        wanted.update(map(source, called))
+    names = [name.lower() for name in only]
+    wanted = {source(each) for each in exhibits if each.suite.table_name.lower() in names}
     return [each for each in exhibits if not only or source(each) in wanted]
 
 

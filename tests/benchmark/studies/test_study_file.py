@@ -19,6 +19,7 @@ CCA = "cca"
 Ours = "mine.py:Noisy"
 """
 ABLATION = '[tables.main]\n[tables.ablation]\nmethods = { Full = "Ours", "w/o noise" = "Ours[noise=0]" }\n'
+RANKS = '[figures.order]\nkind = "ranks"\ntable = "main"\n'
 
 
 @pytest.fixture
@@ -53,8 +54,27 @@ def test_only_makes_one_table_and_leaves_the_others(study, bench):
 
 @pytest.mark.parametrize("name", ["main", "order"])
 def test_only_keeps_a_table_with_its_ranks(study, bench, name):
-    study(ABLATION + '[figures.order]\nkind = "ranks"\ntable = "main"', only=name)
+    study(ABLATION + RANKS, only=name)
     assert [*latest(bench.out), *latest_figures(bench.out)] == ["main", "order"]
+
+
+def test_only_leaves_out_a_figure_that_merely_shares_the_name_of_the_ranked_table(study, bench):
+    study(ABLATION + RANKS + '[figures.main]\nkind = "tsne"', only="order")
+    assert list(latest_figures(bench.out)) == ["order"]
+
+
+def test_only_retires_another_table_that_came_from_older_code(study, bench):
+    study(ABLATION)
+    source = bench.folder / "mine.py"
+    source.write_text(source.read_text().replace("rows + OFFSET", "rows - OFFSET"))
+    study(ABLATION, only="ablation")
+    assert list(latest(bench.out)) == ["ablation"]
+    assert list(bench.out.glob("replaced/*/tables/main.tex"))
+
+
+def test_only_says_when_the_options_leave_its_table_nothing(study):
+    with pytest.raises(benchmark.UsageError, match="that --only names has the datasets and methods"):
+        study(ABLATION, only="ablation", methods="CCA")
 
 
 def test_only_needs_a_study_that_has_the_name(study, bench):
