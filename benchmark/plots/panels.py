@@ -107,15 +107,21 @@ def against_rate(rows: list[Row], metric: Metric) -> Figure:
         by_dataset.setdefault(replace(row.data, missing=0), {}).setdefault(row.title, []).append(row)
     styles = distinct_styles(rows)
     figure, panels = _panels(len(by_dataset))
+    rates = sorted({row.data.missing for row in rows})
+    one_rate = len(rates) == 1  # then the methods stand side by side, so that none hides another
     legend = {}
     for axes, (data, methods) in zip(panels, by_dataset.items(), strict=True):
-        for title, its_rows in methods.items():
-            rates = [row.data.missing for row in its_rows]
-            drawn = curve(axes, rates, its_rows, metric, *styles[title])
+        for position, (title, its_rows) in enumerate(methods.items()):
+            positions = [position] if one_rate else [row.data.missing for row in its_rows]
+            drawn = curve(axes, positions, its_rows, metric, *styles[title])
             filled = any(row.filled for row in its_rows)
             drawn.lines[0].set_linestyle("--" if filled else "-")
             legend[f"{short(title)} (filled)" if filled else short(title)] = drawn.lines[0]
-        axes.set(xlabel="Missing rate, by rows", xticks=rates, title=place(data))
+        if one_rate:
+            axes.set(xlabel=f"Missing rate {rates[0]:g}", xticks=[], xlim=(-0.5, len(methods) - 0.5))
+        else:
+            axes.set(xlabel="Missing rate, by rows", xticks=rates)
+        axes.set_title(place(data))
         axes.set_ylabel(axis_label(metric) if axes.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
     columns = 2 if len(panels) == 1 else 4
     figure.set_figheight(figure.get_figheight() + 0.16 * ceil(len(legend) / columns))

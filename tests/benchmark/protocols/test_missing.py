@@ -12,6 +12,7 @@ from benchmark.datasets import from_arrays
 from benchmark.methods.adapter import Adapter
 from benchmark.models.core.scaling import Scaler
 from benchmark.models.neural import Neural
+from benchmark.plots.panels import against_rate
 from benchmark.protocols.masks import mask
 from benchmark.records.manifest import latest
 from benchmark.tables import comparison
@@ -151,6 +152,14 @@ def test_a_table_at_several_rates(bench):
     assert benchmark.check(bench.out, bench.out).attrs["problems"] == []
     bench.run("cca")
     assert not (bench.out / "figures" / "clustering.pdf").exists()
+
+
+@pytest.mark.parametrize(("rates", "places"), [([0.5], [[0], [1]]), ([0.1, 0.5], [[0.1, 0.5], [0.1, 0.5]])])
+def test_the_figure_sets_methods_side_by_side_at_one_rate_and_draws_curves_over_more(bench, rates, places):
+    bench.run("cca", "featconcat", missing=rates)
+    table = latest(bench.out)["clustering"]
+    (axes,) = against_rate(table.rows, table.table.metrics[0]).axes
+    assert [list(curve.lines[0].get_xdata()) for curve in axes.containers] == places
 
 
 def test_really_incomplete_data_is_run_embedded_and_marked(bench, capsys):
