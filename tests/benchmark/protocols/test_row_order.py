@@ -1,14 +1,15 @@
 """With labels that are independent of the features, everything scores chance, even if the file is sorted by class."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from benchmark.baselines.classifiers.average_precision import average_precision
 from benchmark.methods.registry import BUILT_IN
 from benchmark.models.ae2nets_nbr import AE2NetsNbr
-from benchmark.protocols.clustering import PROTOCOL, Outcome, narrowed, score_representation
+from benchmark.protocols.clustering import PROTOCOL
 from tests.benchmark.methods.test_checks import UNSUPERVISED, quick
 
 ROWS = 150
@@ -20,25 +21,23 @@ KINDS = {
     "few values": lambda rng, width: rng.integers(2, size=(ROWS, 3)).astype(float),
 }
 SURPRISE = 5  # standard deviations
+SEEDS = range(2)  # fixed, as Hypothesis's examples vary with the modules that are loaded, and chance has a tail
 
 
 def surprises(output):
     """For each metric, how far the score with the sorted labels lies above those with the labels in random orders."""
     rng = np.random.default_rng(0)
-    (sorted_,) = score_representation(output, LABELS, [0])
-    clusters = Outcome(narrowed(output), LABELS, 0).clusters
-    chance = []
-    for _ in range(30):
-        outcome = Outcome(narrowed(output), rng.permutation(LABELS), 0)
-        vars(outcome)["clusters"] = clusters
-        chance.append(PROTOCOL.scores_of(outcome))
+    (outcome,) = PROTOCOL.outcomes(output, {}, SimpleNamespace(labels=LABELS), [0])
+    sorted_ = PROTOCOL.scores_of(outcome)
+    # The very same clusters: on tied rows another k-means finds other sizes, and chance depends on those.
+    others = [replace(outcome, labels=rng.permutation(LABELS), own_clusters=outcome.clusters) for _ in range(30)]
+    chance = [PROTOCOL.scores_of(other) for other in others]
     scores = {name: [each[name] for each in chance] for name in sorted_}
     return {name: (sorted_[name] - np.mean(values)) / max(np.std(values), 1) for name, values in scores.items()}
 
 
 @pytest.mark.parametrize("name", UNSUPERVISED)
-@settings(max_examples=2)
-@given(seed=st.integers(0, 2**32 - 1))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_every_method_scores_chance_on_every_metric(name, seed):
     rng = np.random.default_rng(seed)
     for kind, draw in KINDS.items():
@@ -47,8 +46,7 @@ def test_every_method_scores_chance_on_every_metric(name, seed):
 
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in UNSUPERVISED])
-@settings(max_examples=2)
-@given(seed=st.integers(0, 2**32 - 1))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_every_classifier_ranks_at_chance(name, seed):
     rng = np.random.default_rng(seed)
     marks = np.where(LABELS[:, None] == np.arange(3), 1, -1)
