@@ -8,10 +8,13 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.benchmark.tables.test_layouts import needs_latex
 
 
 @needs_latex
+@pytest.mark.xdist_group("cluster")  # Groups start first. Last in line, this long test would leave a core idle.
 def test_the_example_runs_and_its_paper_compiles(tmp_path):
     source = Path(__file__).parents[1] / "examples" / "paper"
     folder = shutil.copytree(source, tmp_path / "paper", ignore=shutil.ignore_patterns("results", "*.pdf"))

@@ -173,6 +173,7 @@ def test_a_subclass_of_a_built_in_method_runs_its_own_code_under_its_own_name(be
     assert "DMF" not in bench.text("tables/clustering.md")
 
 
+@pytest.mark.nightly
 def test_two_plugins_keep_their_own_modules_of_one_name(bench):
     other = bench.folder / "other"
     other.mkdir()

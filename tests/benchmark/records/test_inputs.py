@@ -54,6 +54,7 @@ def write_weights(value):
         file["value"] = value
 
 
+@pytest.mark.nightly
 def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
     for folder in ("lib", "parts"):
