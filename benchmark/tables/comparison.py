@@ -140,11 +140,13 @@ def _entries(gap: Gap, sources: list[str]) -> list[Entry]:
 
 
 def _obstacles(found: list[Gap]) -> list[str]:
+    """Each reason with its datasets. Where other rows of a dataset are compared, the row is named."""
+    compared = {gap.row.data for gap in found if not gap.obstacle}
     places: dict[str, list[str]] = {}
     for gap in found:
         data = layouts.dataset_entry(gap.row.data)
         place = data.text + data.mark
-        if gap.obstacle == SEEDS_FAILED:
+        if gap.obstacle == SEEDS_FAILED or gap.row.data in compared:
             place = f"{gap.row.title} on {place}"
         if gap.obstacle:
             places.setdefault(gap.obstacle, []).append(place)

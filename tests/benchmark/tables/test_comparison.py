@@ -67,6 +67,12 @@ def test_the_gap_is_printed_with_the_published_figure_labelled():
         assert part in text
 
 
+def test_a_row_that_alone_is_not_comparable_is_named():
+    changed = row("cca[ridge=1]")
+    assert f"changed: {changed.title} on handwritten." in comparison.table(run([row(), changed])).caption
+    assert "changed: handwritten." in comparison.table(run([changed])).caption
+
+
 def test_the_impossible_published_value_is_footnoted():
     text = typesetting.plain(comparison.table(full_run("voc")))
     assert "0.113 ± 0.356‡" in text
