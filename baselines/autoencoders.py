@@ -26,7 +26,7 @@ class Autoencoders(Learner):
         return self.reconstruction(each(self.encoders, views), views)
 
     def reconstruction(self, codes: list[Tensor], views: list[Tensor]) -> Any:
-        return sum(map(self.mse, each(self.decoders, codes), views))
+        return sum(map(self.mse, each(self.decoders, codes), views, strict=True))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

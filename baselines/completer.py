@@ -61,7 +61,7 @@ class CompleterNetwork(Learner):
                 backward = self.mse(self.predict(codes[v], v, u), codes[u])
                 between = between + method.prediction * (forward + backward)
         rebuilt = each(self.decoders, [code.to(views[0].dtype) for code in codes])
-        within = method.reconstruction * sum(map(self.mse, rebuilt, views))
+        within = method.reconstruction * sum(map(self.mse, rebuilt, views, strict=True))
         count = len(views)
         if count == 2:
             return between + within

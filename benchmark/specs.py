@@ -36,7 +36,7 @@ def value(text: str) -> Any:
     """A number, a list, true, false or none; anything else is text."""
     try:
         return WORDS[text.lower()] if text.lower() in WORDS else json.loads(json.dumps(ast.literal_eval(text)))
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return text
 
 

@@ -3,14 +3,14 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from benchmark.gaps import observed_in
 
-View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
+type View = np.ndarray | sparse.csr_array  # (samples, features)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ def decoding(kind: str) -> Iterator[None]:
     """Wraps a third-party parser: on damaged bytes these raise almost any type."""
     try:
         yield
-    except (DataError, MemoryError, PermissionError):
+    except DataError, MemoryError, PermissionError:
         raise
     except Exception as error:
         cause = str(error).partition("\n")[0][:100] or type(error).__name__

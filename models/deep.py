@@ -45,10 +45,10 @@ class Deep(Learning):
         rows = shapes[0][0] * (complete if self._heeds_gaps() else 1)
         return rows * sum(epochs for _, epochs in network.stages()) * self._n_weights(shapes)
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "Learner":
+    def _network(self, widths: list[int], seeds: list[int]) -> Learner:
         return self.network(self, widths, seeds)
 
-    def _outline(self, shapes: Shapes) -> "Learner":
+    def _outline(self, shapes: Shapes) -> Learner:
         """One seed's network, with no memory behind it."""
         import torch
 

@@ -130,7 +130,7 @@ class Neural(Method):
             network.observe(self.observed_[None])
         return network
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "Network":
+    def _network(self, widths: list[int], seeds: list[int]) -> Network:
         """An untrained stack for views of these widths."""
         raise NotImplementedError
 

@@ -51,7 +51,7 @@ class DCCA(Neural, Inductive):
                 "raise batch_size or lower n_components"
             )
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "DCCANetwork":
+    def _network(self, widths: list[int], seeds: list[int]) -> DCCANetwork:
         from benchmark.baselines.dcca.network import DCCANetwork
 
         return DCCANetwork(self, widths, seeds)
@@ -59,7 +59,7 @@ class DCCA(Neural, Inductive):
     def _n_weights(self, shapes: Shapes) -> int:
         return sum(width * (self.hidden[0] + self.batch_rows(n) // 4) for n, width in shapes)
 
-    def _finish(self, network: "DCCANetwork", views: list[np.ndarray], copies: list[Self]) -> None:
+    def _finish(self, network: DCCANetwork, views: list[np.ndarray], copies: list[Self]) -> None:
         network.hold(views, self.device_)  # CCA would whiten the rounding errors of a lower precision
         for fitted, *codes in zip(copies, *network.encode_all(), strict=True):
             fitted.cca_ = CCA(n_components=self.n_components, ridge=self.ridge, scaling="none")

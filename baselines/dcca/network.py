@@ -47,7 +47,7 @@ def polar_factor(matrices: Tensor) -> Tensor:
 class DCCANetwork(Network):
     capturable = False  # it takes a few hundred large steps, which a CUDA graph would not shorten
 
-    def __init__(self, method: "DCCA", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: DCCA, widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
         self.method = method
         self.sizes = [[width, *method.hidden, method.n_components] for width in widths]

@@ -21,7 +21,7 @@ class DCCAE(DCCA):
 
     lam: Weight = 1e-3
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "DCCAENetwork":
+    def _network(self, widths: list[int], seeds: list[int]) -> DCCAENetwork:
         from benchmark.baselines.dccae.network import DCCAENetwork
 
         return DCCAENetwork(self, widths, seeds)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class DCCAENetwork(DCCANetwork):
-    def __init__(self, method: "DCCAE", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: DCCAE, widths: list[int], seeds: list[int]) -> None:
         super().__init__(method, widths, seeds)
         self.lam = method.lam
         self.decoders: Any = nn.ModuleList(MLP(sizes[::-1], "sigmoid", self.generators) for sizes in self.sizes)

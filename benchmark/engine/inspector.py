@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from benchmark.datasets.dataset import Dataset
 from benchmark.engine.executors import Executor
@@ -26,8 +26,6 @@ from benchmark.records.fingerprints import our_code
 from benchmark.records.store import Store
 from benchmark.specs import digest
 from benchmark.studies.study import Named
-
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Inspector:
     def tenant(self, blueprint: Blueprint) -> Tenant | None:
         return self._tenant(blueprint.plugin.path, blueprint.name) if blueprint.plugin else None
 
-    def ask(self, blueprint: Blueprint, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    def ask[Answer](self, blueprint: Blueprint, function: Callable[..., Answer], *arguments: Any) -> Answer:
         """Call a function that runs the method's code."""
         if blueprint.plugin:
             return self._ask_apart(blueprint.plugin.path, blueprint.name, function, *arguments)
@@ -72,7 +70,7 @@ class Inspector:
     def _tenant(self, path: Path, member: str) -> Tenant:
         return Tenant(f"{self.run} {path}:{member}", self.folder, self.store is None, self.sees_gpu)
 
-    def _ask_apart(self, path: Path, member: str, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    def _ask_apart[Answer](self, path: Path, member: str, function: Callable[..., Answer], *arguments: Any) -> Answer:
         name = f"{path.name}:{member}"
         call = Call(_answer, (function, *arguments), tenant=self._tenant(path, member), limit=self.limit)
         job = self.executor.here(call)

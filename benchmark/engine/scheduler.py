@@ -163,7 +163,7 @@ class Scheduler:
                     progress.advance(job.results)
                     announce(job.results)
                 self._dispatch()
-        except (KeyboardInterrupt, SystemExit, ConnectionError, UsageError):
+        except KeyboardInterrupt, SystemExit, ConnectionError, UsageError:
             finished = [future for future in self.running if future.done() and not _error(future)]
             if cut_off := [job.name for future, job in self.running.items() if future not in finished]:
                 say(f"Stopped during {'; '.join(cut_off)}.")

@@ -67,7 +67,7 @@ def _plain(name: str, values: Any) -> Any:
     """A space's entry in numbers, text and lists, which a key and a recipe can hold. A range stays a tuple."""
     try:
         plain = json.loads(json.dumps(values, default=lambda x: list(x) if isinstance(x, range) else x.tolist()))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise UsageError(f"search_space[{name!r}] may hold only numbers, text and lists of them.") from None
     return tuple(plain) if isinstance(values, tuple) else plain
 
@@ -83,6 +83,6 @@ def _distribution(name: str, values: Any) -> Any:
             raise ValueError(scale)
         kind = IntDistribution if isinstance(low, int) and isinstance(high, int) else FloatDistribution
         return kind(low, high, log=bool(scale))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         forms = 'a list of choices, (low, high) or (low, high, "log")'
         raise UsageError(f"search_space[{name!r}] is {values!r}, and must be {forms}.") from None

@@ -70,7 +70,7 @@ class Worker:
             if spent:
                 self.close()
             return result
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
             self.close()

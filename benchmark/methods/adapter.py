@@ -32,7 +32,7 @@ from benchmark.models.estimator import Estimator, Method, Shapes, Views, masked
 _drawing_globally: set[type] = set()
 
 
-def _offers(name: str) -> Callable[["Adapter"], bool]:
+def _offers(name: str) -> Callable[[Adapter], bool]:
     return lambda adapter: hasattr(adapter._method, name)
 
 

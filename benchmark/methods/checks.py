@@ -65,7 +65,8 @@ class _Checker:
             output = self._apply(method, given) if self.classifies else _scored(method.fit(given, labels))
         self.require(output.ndim == 2 and len(output) == ROWS, f"returns shape {output.shape} on {_described(views)}")
         self.require(np.isfinite(output).all(), f"returns NaN or infinity on {_described(views)}")
-        self.require(all(map(np.array_equal, given, views)), "changes the views that it is given")
+        unchanged = len(given) == len(views) and all(map(np.array_equal, given, views, strict=True))
+        self.require(unchanged, "changes the views that it is given")
         return method, output
 
     def usual_data(self) -> None:

@@ -81,7 +81,7 @@ def _imports(source: bytes) -> list[tuple[int, str]]:
     """Each import's level and dotted name."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):  # the import fails too, if it is ever reached
+    except SyntaxError, ValueError, RecursionError:  # the import fails too, if it is ever reached
         return []
     imports = []
     for node in ast.walk(tree):

@@ -80,7 +80,7 @@ def read_recipe(path: Path, blueprint: Blueprint) -> RecipeFile:
         return RecipeFile(
             parameters, TypeAdapter(SweepFacts).validate_python(sweep), TypeAdapter(DataFacts).validate_python(data)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"The recipe {path} is incomplete: keep only its [parameters], or sweep again.") from None
 
 

@@ -47,7 +47,7 @@ class MethodSpec:
     recipe: str | None  # the name or file that the text gives
     refit: bool = False  # its stored fits are not to be used
     title: str = ""  # the user's own
-    base: "MethodSpec | None" = None  # the method whose tuned recipe this variant of it keeps
+    base: MethodSpec | None = None  # the method whose tuned recipe this variant of it keeps
     folder: Path = Path()  # that a recipe's path is relative to
 
 

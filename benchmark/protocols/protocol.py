@@ -114,7 +114,7 @@ class Protocol:
             raise unknown("metric", name, known)
         return known[name.lower()]
 
-    def criteria(self) -> dict[str, "Protocol"]:
+    def criteria(self) -> dict[str, Protocol]:
         """The metrics that a sweep can go by, each with the protocol that scores it."""
         judges = [self, protocol_named(self.without_labels)] if self.without_labels else [self]
         return {metric.name: judge for judge in judges for metric in judge.metrics}

@@ -60,7 +60,7 @@ def _bare(source: bytes) -> str:
             if isinstance(node, ast.ClassDef):
                 node.body = [statement for statement in node.body if _assigned(statement) not in ignored]
         return ast.unparse(tree)
-    except (SyntaxError, ValueError, RecursionError):  # not Python, or generated and too deep to walk
+    except SyntaxError, ValueError, RecursionError:  # not Python, or generated and too deep to walk
         return repr(source)
 
 

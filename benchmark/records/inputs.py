@@ -30,7 +30,7 @@ def state(name: str) -> str:
         if facts.st_size > MOST_HASHED:
             return digest(facts.st_size, facts.st_mtime_ns)
         content = path.read_bytes()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ABSENT
     return fingerprint([content]) if path.suffix == ".py" else hashlib.sha256(content).hexdigest()[:32]
 

@@ -61,7 +61,7 @@ class Tracker:
         self.progress = time.monotonic()
         self.tasks.put(None)
         while self.thread.is_alive() and time.monotonic() - self.progress < (PATIENCE if wait else 10):
-            time.sleep(0.02)  # after Ctrl-C in `join`, Python 3.11 takes a thread for ended
+            self.thread.join(1)
         if wait and self.thread.is_alive():
             self._fail(TimeoutError(f"no answer for {PATIENCE} s"))
 

@@ -76,7 +76,7 @@ class Key:
     def is_headed(self) -> bool:
         return bool(IDS.fullmatch(self.title) and not ROW_NUMBERS.fullmatch(self.title))
 
-    def meets(self, other: "Key") -> bool:
+    def meets(self, other: Key) -> bool:
         """Whether the two name the same things. Integers that may be features must agree beyond chance."""
         ours, theirs = self.loosely.unique(), other.loosely.unique()
         shared = int(ours.isin(theirs).sum())

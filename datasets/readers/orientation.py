@@ -16,7 +16,7 @@ class Side:
     length: int
     keys: list[Key]
 
-    def fit(self, samples: "Side") -> tuple[bool, bool, bool]:
+    def fit(self, samples: Side) -> tuple[bool, bool, bool]:
         """The signs that these are the samples, the strongest first: their names, their number, their numerals."""
         met = [key for key in self.names if any(map(key.meets, samples.names))]
         return any(key.is_text for key in met), self.length == samples.length, bool(met)

@@ -40,7 +40,7 @@ class Request:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, path: Path | None, need_labels: bool = True, **options: Any) -> "Request":
+    def of(cls, path: Path | None, need_labels: bool = True, **options: Any) -> Request:
         given = {}
         for name, value in options.items():
             if name not in OPTIONS:

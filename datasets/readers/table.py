@@ -20,7 +20,7 @@ class Table:
     doubtful: int = 0  # first rows that could be a header or data
     index: np.ndarray | None = None  # the rows' names, where they are no column
     bare: bool = False  # every column is a feature
-    sheet: "Table | None" = None  # what an annotated file says of its rows
+    sheet: Table | None = None  # what an annotated file says of its rows
     decimal: str = ""  # the mark, if a file's numbers show it
     features: tuple[str, ...] = ()  # the headings of the features, where they are known already
     blank_rows: tuple[int, ...] = ()  # where lines of separators alone stood among its rows

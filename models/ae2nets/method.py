@@ -60,7 +60,7 @@ class AE2NetsModel(Neural):
     def _scaler(self) -> Scaler:
         return Scaler(self.scaling, self.dtype, self.spread)
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "AE2NetsNetwork":
+    def _network(self, widths: list[int], seeds: list[int]) -> AE2NetsNetwork:
         from benchmark.models.ae2nets.network import AE2NetsNetwork
 
         return AE2NetsNetwork(self, widths, seeds)
@@ -95,7 +95,7 @@ class AE2Nets(AE2NetsModel, Inductive):
     def _heeds_gaps(self) -> bool:
         return self.takes_missing and not self.fill
 
-    def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
+    def _finish(self, network: AE2NetsNetwork, views: list[np.ndarray], copies: list[Self]) -> None:
         import torch
 
         network.hold(views, self.device_)  # in float32, as `transform` has them
@@ -133,7 +133,7 @@ class AE2Nets(AE2NetsModel, Inductive):
         guesses_ = list[tuple[np.ndarray, np.ndarray]]()  # from each view's code, and then from all of them
 
 
-def _regression(code: "Tensor", target: "Tensor") -> tuple[np.ndarray, np.ndarray]:
+def _regression(code: Tensor, target: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """The slope and the intercept, with a small ridge."""
     import torch
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class AE2NetsNetwork(Network):
-    def __init__(self, method: "AE2NetsModel", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: AE2NetsModel, widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
         self.method = method
         inner = [[width, *method.encoder] for width in widths]

@@ -50,7 +50,7 @@ class AE2NetsNbr(AE2NetsModel):
     diffusion: Weight = 1.5
     detail: Weight = 0.6
 
-    def _finish(self, network: "AE2NetsNetwork", views: list[np.ndarray], copies: list[Self]) -> None:
+    def _finish(self, network: AE2NetsNetwork, views: list[np.ndarray], copies: list[Self]) -> None:
         from benchmark.models.core import affinity
 
         # Ties among neighbours go by position, so a subclass that trains in the file's order is shuffled here.
@@ -74,7 +74,7 @@ class AE2NetsNbr(AE2NetsModel):
             for index, embedding in zip(stack, joined.numpy(force=True), strict=True):
                 copies[index].embedding_ = embedding[back]
 
-    def _extended(self, latent: "Tensor", of_views: list[Any], generators: list[Any]) -> "Tensor":
+    def _extended(self, latent: Tensor, of_views: list[Any], generators: list[Any]) -> Tensor:
         """The representation, from H and the views' graphs of some seeds."""
         import torch
 

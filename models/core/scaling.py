@@ -1,7 +1,7 @@
 """Input scaling, fitted on one set of rows and applied to any other."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from benchmark.gaps import observed_rows, without_gaps
 
 Scaling = Literal["auto", "minmax", "symmetric", "tfidf", "zscore", "none"]
-View: TypeAlias = np.ndarray | sparse.csr_array  # (samples, features)
+type View = np.ndarray | sparse.csr_array  # (samples, features)
 
 
 def automatic(view: View) -> Scaling:

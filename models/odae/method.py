@@ -75,7 +75,7 @@ class ODAE(Neural, Inductive):
         """Each view's squared error on these rows, without noise, as a share of its variance in training."""
         return self._restored(self._scaled(checked(views, self.features_)[0])).mean_errors()[0].numpy()
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "ODAENetwork":
+    def _network(self, widths: list[int], seeds: list[int]) -> ODAENetwork:
         from benchmark.models.odae.network import ODAENetwork
 
         return ODAENetwork(self, widths, seeds)
@@ -84,7 +84,7 @@ class ODAE(Neural, Inductive):
         shared, *private = self.block_widths(len(shapes))
         return sum(2 * width * (shared + units) for (_, width), units in zip(shapes, private, strict=True))
 
-    def _finish(self, network: "ODAENetwork", views: list[np.ndarray], copies: list[Self]) -> None:
+    def _finish(self, network: ODAENetwork, views: list[np.ndarray], copies: list[Self]) -> None:
         network.hold(views, self.device_)  # in float32, as `transform` embeds new rows
         for fitted, code in zip(copies, network.represent(), strict=True):
             fitted.embedding_ = code.numpy(force=True)

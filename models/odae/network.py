@@ -59,7 +59,7 @@ class Branch(nn.Module):
 
 
 class ODAENetwork(Network):
-    def __init__(self, method: "ODAE", widths: list[int], seeds: list[int]) -> None:
+    def __init__(self, method: ODAE, widths: list[int], seeds: list[int]) -> None:
         super().__init__(seeds)
         self.method = method
         self.shared, *private = method.block_widths(len(widths))

@@ -54,7 +54,7 @@ class ViewWalk(Learning, Inductive):
     def _scaler(self) -> Scaler:
         return Projector(self.scaling, self.dtype)
 
-    def _network(self, widths: list[int], seeds: list[int]) -> "ViewWalkNetwork":
+    def _network(self, widths: list[int], seeds: list[int]) -> ViewWalkNetwork:
         from benchmark.models.viewwalk.network import ViewWalkNetwork
 
         return ViewWalkNetwork(self, widths, seeds)

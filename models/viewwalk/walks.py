@@ -20,7 +20,7 @@ class Graph:
         present = [view.any(1) for view in views]
         own = [_among(view, rows, neighbours) for view, rows in zip(views, present, strict=True)]
         joint = _among(torch.cat(list(map(unit, views)), 1), torch.stack(present).all(0), neighbours)
-        self.spacings = list(map(_spacing, views, own))
+        self.spacings = list(map(_spacing, views, own, strict=True))
         links = trusted(joint + sum(own) / len(own))
         links = sparse.csr_array(links + sparse.diags_array((links.sum(1) == 0).astype(np.float32)))
         links.eliminate_zeros()

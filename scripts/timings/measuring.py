@@ -26,7 +26,7 @@ def measure(*arguments: object, folder: Path | None = None) -> Measured:
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
                 code = process.wait(0.1)
                 break
-            except (psutil.TimeoutExpired, psutil.NoSuchProcess):
+            except psutil.TimeoutExpired, psutil.NoSuchProcess:
                 continue
         log.seek(0)
         if code:

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import linalg
 from sklearn import decomposition
 from sklearn.preprocessing import minmax_scale, normalize
 
@@ -34,12 +35,14 @@ def test_cca_takes_more_features_than_rows(views):
 
 
 @pytest.mark.parametrize("count", [2, 3])
-def test_cca_agrees_with_cca_zoo(count):
-    linear = pytest.importorskip("cca_zoo.linear")
+def test_cca_solves_the_generalised_eigenproblem(count):
     generator = np.random.default_rng(0)
     shared = generator.normal(size=(200, 3)) * [3, 2, 1]
     views = [shared @ generator.normal(size=(3, d)) + generator.normal(size=(200, d)) for d in (8, 6, 7)[:count]]
-    theirs = np.hstack((linear.CCA if count == 2 else linear.MCCA)(3).fit(views).transform(views))
+    within = linalg.block_diag(*(np.cov(view.T) for view in views))
+    directions = linalg.eigh(np.cov(np.hstack(views).T), within)[1][:, :-4:-1]
+    weights = np.split(directions, np.cumsum([view.shape[1] for view in views[:-1]]))
+    theirs = np.hstack([view @ weight for view, weight in zip(views, weights, strict=True)])
     ours = CCA(n_components=3, ridge=0).fit_transform(views)
     np.testing.assert_allclose(np.abs(np.corrcoef(ours.T, theirs.T).diagonal(3 * count)), 1, atol=1e-6)
 

@@ -36,7 +36,7 @@ def test_the_contrast_descends_the_gradient_of_its_stated_loss():
 
 
 def test_the_diffusion_map_separates_every_piece_of_a_graph():
-    graph = sparse.csr_array(sparse.block_diag([np.ones((8, 8)) - np.eye(8)] * 25))
+    graph = sparse.csr_array(np.kron(np.eye(25), 1 - np.eye(8)))
     mapped = graph_embedding.diffusion_map([graph], [torch.Generator().manual_seed(0)], torch.device("cpu"))[0]
     np.testing.assert_array_equal(torch.cdist(mapped, mapped) < 0.1, (graph + sparse.eye_array(200)).toarray() > 0)
 

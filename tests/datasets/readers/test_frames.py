@@ -56,7 +56,7 @@ def test_the_ids_and_the_notes_reach_the_output(study, tmp_path_factory):
     frames = {name: getattr(study, name).set_axis(study.ids) for name in ("a", "b", "labels")}
     folder, out = study.save(**frames | {"b": frames["b"][::-1].T}), tmp_path_factory.mktemp("out")
     embedding = benchmark.embed(folder, "featconcat", to=out / "h.csv")
-    written = pd.read_csv(out / "h.csv", index_col="id", float_precision="round_trip")
+    written = pd.read_csv(out / "h.csv", index_col="id")
     assert list(written.index) == ["'=1+1", *study.ids[1:]]
     np.testing.assert_array_equal(written, embedding)
 
