@@ -199,9 +199,9 @@ def _any_cells(path: Path, skipped: int, head: Head, separator: str, decimal: st
                 file,
                 sep=r"\s+" if separator == " " else separator,
                 names=range(head.width + 2),  # room for separators at the end of a line
-                converters=dict.fromkeys([0, *head.as_text], str),  # the first tells a row of NA from an empty one
+                # Behind a space, pandas leaves NA as text. In the first column, it tells a row of NA from an empty one.
+                converters=dict.fromkeys([0, *head.as_text], " {}".format),
                 decimal=decimal,
-                float_precision="round_trip",
                 skipinitialspace=True,
                 low_memory=False,
             )

@@ -80,6 +80,13 @@ def test_empty_rows_of_a_table(tmp_path, options):
     assert_is_the_truth(load(tmp_path))
 
 
+def test_an_id_that_spells_a_missing_value_is_kept_beside_gaps(tmp_path):
+    ids = ["s0", "s1", "NA", "null", *IDS[4:]]
+    for name, view in zip("ab", blanked(np.nan), strict=True):
+        pd.DataFrame(view, pd.Index(ids, name="id")).add_prefix(name).to_csv(tmp_path / f"{name}.csv")
+    assert sorted(load(tmp_path, need_labels=False).ids) == sorted(ids)
+
+
 def test_a_mask_in_a_folder(tmp_path):
     save(tmp_path, [pd.DataFrame(view, IDS) for view in blanked(0)])
     pd.DataFrame(HAS.astype(int), IDS, ["a", "b"]).to_csv(tmp_path / "mask.csv")
