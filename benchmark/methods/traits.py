@@ -2,6 +2,8 @@
 
 import inspect
 import json
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -139,11 +141,16 @@ def signatures(cls: type) -> list[list[inspect.Parameter]]:
     found = []
     for owner in cls.__mro__[:-1]:
         if "__init__" in vars(owner):
-            _self, *parameters = inspect.signature(vars(owner)["__init__"]).parameters.values()
+            _self, *parameters = _parameters(vars(owner)["__init__"]).values()
             found.append(parameters)
             if not is_open(parameters):
                 break
     return found
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Its annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
 
 
 def is_open(signature: list[inspect.Parameter]) -> bool:
@@ -160,6 +167,6 @@ def stacks(cls: type) -> bool:
 
 def takes_observed(cls: type, name: str) -> bool:
     """By name, or as scikit-learn's mixins do, which pass their keywords on to `fit`."""
-    parameters = inspect.signature(getattr(cls, name)).parameters
+    parameters = _parameters(getattr(cls, name))
     passes_on = name.startswith("fit_") and is_open(list(parameters.values())) and hasattr(cls, "fit")
     return "observed" in parameters or (passes_on and takes_observed(cls, "fit"))

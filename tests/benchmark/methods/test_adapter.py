@@ -39,6 +39,25 @@ class Raw:
 
     fit_transform = transform
 """
+HINTED = """
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+class Hinted:
+    def __init__(self, size: int = 2, weights: Tensor | None = None):
+        self.size = size
+
+    def fit_transform(self, views: list[Tensor]) -> Tensor:
+        return views[0][:, : self.size]
+"""
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports(tmp_path):
+    (tmp_path / "hinted.py").write_text(HINTED)
+    views, _ = blobs()
+    assert benchmark.method(f"{tmp_path}/hinted.py:Hinted[size=3]").fit_transform(views).shape[1] == 3
 
 
 def test_run_embed_and_method_give_the_same_output(bench):
