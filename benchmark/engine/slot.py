@@ -1,5 +1,6 @@
 """A place for one job at a time. Our methods and the scoring share a process there, and a user's class has its own."""
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -32,7 +33,7 @@ class Call:
     device: str = "cpu"
     tenant: Tenant | None = None
     limit: float | None = None  # in seconds
-    first: "Call | None" = None  # start-up, which the limit does not count
+    first: Call | None = None  # start-up, which the limit does not count
     hear: Callable[[float], None] | None = None  # is told how far a local fit is
 
 
@@ -102,6 +103,11 @@ def _move_in(folder: Path) -> None:
     with suppress(OSError):  # a cluster's worker may lack it
         os.chdir(folder)
     sys.dont_write_bytecode = True  # cached bytecode misses an edit that keeps the file's size and second
+    if sys.platform == "linux":
+        # The watcher sees what a DataLoader's workers read only if they are forks. After `set_start_method` here, the
+        # user's own call of it would raise.
+        default: Any = multiprocessing.context._default_context
+        default._default_context = multiprocessing.get_context("fork")
     plugins.when_loaded.append(leftovers.note)
     _for_good.enter_context(around_imports(leftovers.noting))
     spent_if.append(leftovers.any_left)

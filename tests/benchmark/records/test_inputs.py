@@ -34,7 +34,7 @@ class Reader:
             total += float(open("optional.txt").read())
         except FileNotFoundError:
             pass
-        with multiprocessing.get_context("fork").Pool(1) as pool:
+        with multiprocessing.Pool(1) as pool:
             total += pool.apply(in_a_fork)
         Path("config.txt").write_text(Path("config.txt").read_text())
         os.makedirs("logs", exist_ok=True)
