@@ -94,7 +94,7 @@ class Watcher:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS and not getattr(self.inside, "busy", False):
             caller = sys._getframe(1).f_globals.get("__name__", "")
-            if event in ("os.listdir", "os.scandir") and _lists_for_itself(caller, event):
+            if event in ("os.listdir", "os.scandir") and _lists_for_itself(caller):
                 return
             with self.unheard(), suppress(*NO_PATH):
                 _EVENTS[event](self, *arguments)
@@ -166,10 +166,9 @@ def _absolute(name: Any) -> Path:
     return Path(os.fsdecode(name)).absolute()
 
 
-def _lists_for_itself(caller: str, event: str) -> bool:
+def _lists_for_itself(caller: str) -> bool:
     """The import system lists every folder on its path, and a pattern is noted as a pattern."""
-    is_pattern = caller == "glob" or (caller == "pathlib" and event == "os.scandir")
-    return is_pattern or "importlib" in caller or caller in ("pkgutil", "shutil")
+    return "importlib" in caller or caller in ("glob", "pkgutil", "shutil")
 
 
 def _is_ours(module: str) -> bool:

@@ -1,6 +1,9 @@
 """A fit is stale when a file that it really imported or read has changed, and only then."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from benchmark.methods.imports import is_users, our_files
 from benchmark.records.fingerprints import fingerprint
 from benchmark.records.manifest import latest
 from benchmark.records.store import Store
+from tests.benchmark.lab import ROOT
 from tests.benchmark.workbench import PLUGIN
 
 READER = """
@@ -30,6 +34,7 @@ class Reader:
         import late
         total = AT_IMPORT + late.VALUE + importlib.import_module("dynamic").VALUE + len(glob.glob("parts/*.npy"))
         total += float(open("config.txt").read()) + h5py.File(self.weights)["value"][()]
+        total += len([*Path("listed").iterdir(), *Path("parts").glob("*.bin")])
         try:
             total += float(open("optional.txt").read())
         except FileNotFoundError:
@@ -57,7 +62,7 @@ def write_weights(value):
 @pytest.mark.nightly
 def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
-    for folder in ("lib", "parts"):
+    for folder in ("lib", "parts", "listed"):
         Path(folder).mkdir()
     files = {"reader.py": READER, "lib/late.py": "VALUE = 0", "dynamic.py": "VALUE = 0"}
     for name, text in (files | {"config.txt": "0", "at_import.txt": "0", "forked.txt": "0"}).items():
@@ -71,15 +76,17 @@ def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     assert (new_fits(), new_fits()) == (1, 0)
     Path("dynamic.py").write_text("VALUE = 0  # a comment")
     Path("unrelated.txt").touch()
+    Path("parts/unrelated.txt").touch()
     assert new_fits() == 0
     edits = {"lib/late.py": "VALUE = 1", "dynamic.py": "VALUE = 1", "config.txt": "1", "at_import.txt": "1"}
-    for name, text in (edits | {"optional.txt": "1", "forked.txt": "1", "parts/new.npy": ""}).items():
+    edits |= {"optional.txt": "1", "forked.txt": "1", "parts/new.npy": "", "parts/new.bin": "", "listed/new": ""}
+    for name, text in edits.items():
         Path(name).write_text(text)
         assert new_fits() == 1, name
     write_weights(1)
     assert (new_fits(), new_fits(refit="Reader")) == (1, 1)
     (row,) = latest(Path("out"))["clustering"].rows
-    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 8
+    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 10
 
     monkeypatch.chdir(shutil.copytree(bench.folder, bench.folder.with_name("copy")))
     Path("config.txt").write_text("2")
@@ -127,3 +134,13 @@ def test_a_library_is_told_by_its_distribution_wherever_it_lies(tmp_path):
         (tmp_path / record).write_text(text)
     assert not is_users(tmp_path / "lib" / "deep" / "module.py")
     assert is_users(tmp_path / "mine" / "a.py")
+
+
+def test_a_python_behind_a_link_is_not_the_users_code(tmp_path):
+    (tmp_path / "python").symlink_to(sys.base_prefix)
+    code = (
+        "import json, pathlib; from benchmark.methods.imports import is_users;"
+        "assert not is_users(pathlib.Path(json.__file__).resolve())"
+    )
+    environment = os.environ | {"PYTHONHOME": str(tmp_path / "python")}
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=environment).returncode == 0
