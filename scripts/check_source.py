@@ -15,7 +15,7 @@ if __name__ == "__main__":
         for name in ("models", "baselines", "datasets"):
             shutil.copytree(ROOT / name, package / name)
         settings = ROOT / "pyproject.toml"
-        types = ["mypy", "--config-file", settings, "--cache-dir", ROOT / ".mypy_cache", "benchmark"]
+        types = ["mypy", "-n", "2", "--config-file", settings, "--cache-dir", ROOT / ".mypy_cache", "benchmark"]
         imports = ["lint-imports", settings, "--no-cache", "--no-logo"]
         codes = [subprocess.run(command, cwd=scratch).returncode for command in (types, imports)]
     sys.exit(max(codes))
