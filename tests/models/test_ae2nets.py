@@ -67,6 +67,7 @@ def test_the_gradients_of_a_stacked_step_equal_plain_autograd(recipe):
             torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-4 * expected.abs().max().item())
 
 
+@pytest.mark.nightly
 def test_the_released_recipe_lands_where_the_authors_code_does():
     data = load("handwritten")
     fits = AE2Nets.from_recipe("released").fit_seeds(data.views, range(3))

@@ -10,6 +10,7 @@ from benchmark.records.manifest import load, manifest_path
 from benchmark.studies.selection import Loader
 
 
+@pytest.mark.nightly
 def test_figures_vary_the_tables_own_method_reuse_its_fit_and_leave_its_manifest(tmp_path, monkeypatch, capsys):
     rng, get = np.random.default_rng(0), Loader.get
     small = from_arrays([rng.normal(size=(24, 4)), rng.normal(size=(24, 5))], np.arange(24) % 3)

@@ -117,6 +117,7 @@ def _hide_files_on_submitting():
 
 
 @pytest.mark.parametrize("more", [(), ("--method", NETWORK)], ids=["with jobs sent", "while asking for the device"])
+@pytest.mark.nightly
 def test_a_scheduler_that_dies_ends_the_run_with_a_message(lab, more):
     scheduler, address = start_scheduler(lab)
     command = lab.start(*RUN, *more, "--scheduler", address)

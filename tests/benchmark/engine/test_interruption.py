@@ -85,6 +85,7 @@ def test_ctrl_c_ends_a_lightning_fit(lab):
     assert command.end() == 130
 
 
+@pytest.mark.nightly
 def test_a_killed_workers_job_is_retried_and_the_run_completes_with_exit_code_1(lab, unbroken):
     with lab.holding(1):
         command = lab.start(*RUN, "--no-mlflow")
@@ -172,6 +173,7 @@ def test_a_run_killed_at_20_random_moments_ends_as_an_unbroken_one(lab, unbroken
     assert (lab.scores(), lab.logged()) == (unbroken.scores(), unbroken.logged())
 
 
+@pytest.mark.nightly
 def test_ctrl_c_while_logging_leaves_no_run_running(lab, unbroken):
     shutil.copytree(unbroken.out / "store", lab.out / "store")
     assert lab.start(*RUN, prepare=partial(_signal_at, signal.SIGINT, "INSERT INTO tags", 1)).end() == 130

@@ -53,6 +53,7 @@ def test_an_instance_is_known_by_all_that_it_holds():
     assert key(CELL, "Mine(3)") == key(CELL, "Mine(3)") != key(CELL, "Mine(4)")
 
 
+@pytest.mark.nightly
 def test_it_runs_on_the_workers_and_a_new_kernel_finds_its_fits(bench):
     run = f"""
 import benchmark

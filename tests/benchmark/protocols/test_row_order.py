@@ -21,7 +21,8 @@ KINDS = {
     "few values": lambda rng, width: rng.integers(2, size=(ROWS, 3)).astype(float),
 }
 SURPRISE = 5  # standard deviations
-SEEDS = range(2)  # fixed, as Hypothesis's examples vary with the modules that are loaded, and chance has a tail
+# Fixed, as Hypothesis's examples vary with the modules that are loaded, and chance has a tail.
+SEEDS = [0, pytest.param(1, marks=pytest.mark.nightly)]
 
 
 def surprises(output):

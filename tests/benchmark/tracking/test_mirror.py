@@ -239,6 +239,7 @@ def test_after_a_rerun_the_link_shows_the_tables_runs_alone(lab, client_of):
     assert len(in_the_link(lab, client_of, "seed")[0]) == 4
 
 
+@pytest.mark.nightly
 def test_a_copy_of_the_folder_has_artifacts_of_its_own(lab, client_of):
     lab.run(*RUN)
     original, lab.out = lab.out, shutil.copytree(lab.out, lab.root / "copy")
@@ -263,6 +264,7 @@ def test_a_deleted_experiment_stays_deleted_and_the_name_can_be_chosen(lab, clie
     assert len(runs_of(client, "/Users/me/paper")[1]) == 4
 
 
+@pytest.mark.nightly
 def test_a_row_has_what_its_fit_chose_and_its_own_figures_alone(lab, client_of):
     network = "ae2nets[encoder=[8],pretrain_steps=2,steps=2,epochs=1]"
     lab.run("run", "--dataset", "tiny.npz", "--method", "cca", "--method", network, "--seeds", 1, "--workers", 1)

@@ -175,6 +175,7 @@ def test_one_file_keeps_its_table_in_each_suite(tmp_path):
     assert {path.stem for path in tmp_path.glob("out/tables/*.tex")} == {"clustering", "voc"}
 
 
+@pytest.mark.nightly
 def test_the_whole_suite_runs_but_for_the_row_that_needs_sift(tmp_path, capsys):
     options = {"datasets": saved(tmp_path, **FORMS["0 and 1"]), "out": tmp_path / "out", "mlflow": False, "workers": 1}
     ran = set(benchmark.run("voc", **options).method)
