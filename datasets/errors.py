@@ -23,6 +23,8 @@ def reading(name: object) -> Iterator[None]:
         raise DataError(f"{name}: too large for this machine's memory. Keep fewer samples or features.") from error
     except PermissionError as error:
         raise DataError(f"{name}: no permission to open {error.filename}.") from error
+    except FileNotFoundError as error:
+        raise DataError(f"{name}: {error.filename} is gone, or is a link to a file that is.") from error
 
 
 @contextmanager

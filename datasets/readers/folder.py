@@ -26,7 +26,9 @@ def read_folder(folder: Path, request: Request) -> Samples:
     # Office's lock files begin with ~$.
     listed = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
     listed.sort(key=lambda path: natural(path.name))
-    files = _by_stem([path for path in listed if READ.fullmatch(_kind(path)) and path.is_file()], request)
+    named = [path for path in listed if READ.fullmatch(_kind(path))]
+    # A link that cannot be followed is a view all the same: opening it says why.
+    files = _by_stem([path for path in named if path.is_file() or not path.exists()], request)
     if not files:
         held = f"only {some([path.name for path in listed])}" if listed else "no files"
         raise DataError(f"holds {held}. Give one CSV or .npy file a view, or the path of a .mat or .npz file itself.")

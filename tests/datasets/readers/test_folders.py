@@ -218,3 +218,12 @@ def test_row_numbers_beside_sorted_labels_are_not_decimals(header, save):
     y = np.arange(200) // 100
     folder = save({"a": pd.DataFrame(a), "b": pd.DataFrame(b), "labels": pd.DataFrame(y)}, index=True, header=header)
     assert load(folder).digest == from_arrays([a, b], y).digest
+
+
+def test_a_view_behind_a_broken_link_is_not_left_out(tmp_path):
+    for name in "ab":
+        np.save(tmp_path / f"{name}.npy", np.random.default_rng(ord(name)).random((20, 3)))
+    (tmp_path / "c.csv").symlink_to("elsewhere.csv")
+    with pytest.raises(DataError, match=r"c\.csv is gone, or is a link"):
+        load(tmp_path, need_labels=False)
+    assert load(tmp_path, need_labels=False, views=["a", "b"]).view_names == ("a", "b")
