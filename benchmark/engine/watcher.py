@@ -93,9 +93,12 @@ class Watcher:
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS and not getattr(self.inside, "busy", False):
-            caller = sys._getframe(1).f_globals.get("__name__", "")
-            if event in ("os.listdir", "os.scandir") and _lists_for_itself(caller):
+            caller = sys._getframe(1)
+            if event in ("os.listdir", "os.scandir") and _lists_for_itself(caller.f_globals.get("__name__", "")):
                 return
+            if event == "pathlib.Path.glob" and caller.f_locals.get("case_sensitive") is False:
+                folder, pattern = arguments
+                arguments = folder, Path(*(part if part in ("**", "..") else "*" for part in Path(pattern).parts))
             with self.unheard(), suppress(*NO_PATH):
                 _EVENTS[event](self, *arguments)
 

@@ -35,6 +35,7 @@ class Reader:
         total = AT_IMPORT + late.VALUE + importlib.import_module("dynamic").VALUE + len(glob.glob("parts/*.npy"))
         total += float(open("config.txt").read()) + h5py.File(self.weights)["value"][()]
         total += len([*Path("listed").iterdir(), *Path("parts").glob("*.bin")])
+        total += len(list(Path("cased").glob("*.TXT", case_sensitive=False)))
         try:
             total += float(open("optional.txt").read())
         except FileNotFoundError:
@@ -62,7 +63,7 @@ def write_weights(value):
 @pytest.mark.nightly
 def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     monkeypatch.chdir(bench.folder)
-    for folder in ("lib", "parts", "listed"):
+    for folder in ("lib", "parts", "listed", "cased"):
         Path(folder).mkdir()
     files = {"reader.py": READER, "lib/late.py": "VALUE = 0", "dynamic.py": "VALUE = 0"}
     for name, text in (files | {"config.txt": "0", "at_import.txt": "0", "forked.txt": "0"}).items():
@@ -80,13 +81,14 @@ def test_each_edit_refits_and_nothing_else_does(bench, monkeypatch, capsys):
     assert new_fits() == 0
     edits = {"lib/late.py": "VALUE = 1", "dynamic.py": "VALUE = 1", "config.txt": "1", "at_import.txt": "1"}
     edits |= {"optional.txt": "1", "forked.txt": "1", "parts/new.npy": "", "parts/new.bin": "", "listed/new": ""}
+    edits |= {"cased/new.txt": ""}
     for name, text in edits.items():
         Path(name).write_text(text)
         assert new_fits() == 1, name
     write_weights(1)
     assert (new_fits(), new_fits(refit="Reader")) == (1, 1)
     (row,) = latest(Path("out"))["clustering"].rows
-    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 10
+    assert row.stored_fits(Store(Path("out")))[0].array("output").min() == 11
 
     monkeypatch.chdir(shutil.copytree(bench.folder, bench.folder.with_name("copy")))
     Path("config.txt").write_text("2")
