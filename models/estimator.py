@@ -3,6 +3,7 @@
 import copy
 import re
 import tomllib
+from annotationlib import Format
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -72,13 +73,15 @@ class Estimator(BaseEstimator):
 
     def check(self, shapes: Shapes) -> None:
         """Raise ValueError if the parameters are invalid, or unfit for views of these shapes. Trains nothing."""
-        hints = get_type_hints(type(self), include_extras=True)
+        hints = get_type_hints(type(self), include_extras=True, format=Format.FORWARDREF)
         for field in fields(self):
             name = field.name
             value = getattr(self, name, field.default)
             native = value.item() if isinstance(value, np.generic) else value
+            adapter = TypeAdapter(hints.get(name, Any))
             try:
-                TypeAdapter(hints.get(name, Any)).validate_python(native)
+                if adapter.pydantic_complete:  # not if it names what only a type checker imports
+                    adapter.validate_python(native)
             except ValidationError as error:
                 raise ValueError(f"{name}={value!r}: {error.errors()[0]['msg'].lower()}") from None
         if len(shapes) < 2:

@@ -1,5 +1,6 @@
 """A class or an instance that the caller holds, as in a notebook. It travels to the workers as a pickle."""
 
+import dis
 import hashlib
 import inspect
 import re
@@ -20,7 +21,9 @@ from benchmark.methods.plugins import Plugin, Surroundings
 from benchmark.methods.traits import DESCRIPTIONS, class_of
 
 # What Python adds to a class, and what only describes it.
-NO_BEHAVIOUR = re.compile(r"__(module|doc|dict|weakref|firstlineno|slotnames|static_attributes|annotat\w+)__|_abc_impl")
+NO_BEHAVIOUR = re.compile(
+    r"__(module|doc|dict|weakref|firstlineno|classdictcell|slotnames|static_attributes|annotat\w+)__|_abc_impl"
+)
 
 
 @dataclass(frozen=True)
@@ -105,8 +108,8 @@ class _Walk:
             return [value.__name__, value.__bases__, {name: own[name] for name in own if name not in ignored}]
         if isinstance(value, FunctionType):
             return self._function(value)
-        if isinstance(value, CodeType):  # without its file and its lines, which follow the cell's number
-            return [value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable]
+        if isinstance(value, CodeType):
+            return _code(value)
         if type(value) in (list, tuple):
             return list(value)
         if type(value) in (dict, MappingProxyType):
@@ -134,6 +137,15 @@ def _is_imported(value: type | FunctionType) -> bool:
         found = getattr(found, part, None)
     is_built_in = inspect.isclass(value) and value.__module__ == "builtins"
     return found is value or is_built_in
+
+
+def _code(code: CodeType) -> list[Any]:
+    """Without its file and its lines, which follow the cell's number."""
+    if "__firstlineno__" in code.co_names and not code.co_flags & inspect.CO_NEWLOCALS:
+        # The body of a class begins by storing its line.
+        steps = [(step.opname, step.argval) for step in dis.get_instructions(code)]
+        return [steps[steps.index(("STORE_NAME", "__firstlineno__")) :], code.co_exceptiontable]
+    return [code.co_code, code.co_consts, code.co_names, code.co_varnames, code.co_exceptiontable]
 
 
 def _names(code: CodeType) -> set[str]:

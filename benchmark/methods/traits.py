@@ -2,10 +2,10 @@
 
 import inspect
 import json
-from annotationlib import Format
+from annotationlib import Format, call_evaluate_function
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, TypeAliasType, get_args
 
 from benchmark.models.estimator import Estimator
 
@@ -105,7 +105,11 @@ def _is_storable(default: Any, takes_lists: bool) -> bool:
 def _takes_the_word_none(cls: type, name: str, default: Any) -> bool:
     annotations = [parameter.annotation for each in signatures(cls) for parameter in each if parameter.name == name]
     choices = getattr(cls, "search_space", {}).get(name, ())
-    words = [default, *(choices if isinstance(choices, list) else ()), *(x for a in annotations for x in get_args(a))]
+    words = [default, *(choices if isinstance(choices, list) else ())]
+    for annotation in annotations:
+        if isinstance(annotation, TypeAliasType):
+            annotation = call_evaluate_function(annotation.evaluate_value, Format.FORWARDREF)
+        words += get_args(annotation)
     return any(isinstance(word, str) and word == "none" for word in words)
 
 

@@ -40,7 +40,9 @@ class Raw:
     fit_transform = transform
 """
 HINTED = """
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+from benchmark.models.estimator import Method
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -51,6 +53,16 @@ class Hinted:
 
     def fit_transform(self, views: list[Tensor]) -> Tensor:
         return views[0][:, : self.size]
+
+type Norm = Literal["none", "l2"]
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ours(Method):
+    norm: Norm = "l2"
+    start: Tensor | None = None
+
+    def _fit(self, views):
+        return views[0][:, : 1 if self.norm == "none" else 2]
 """
 
 
@@ -58,6 +70,7 @@ def test_annotations_may_name_what_only_a_type_checker_imports(tmp_path):
     (tmp_path / "hinted.py").write_text(HINTED)
     views, _ = blobs()
     assert benchmark.method(f"{tmp_path}/hinted.py:Hinted[size=3]").fit_transform(views).shape[1] == 3
+    assert benchmark.method(f"{tmp_path}/hinted.py:Ours[norm=none]").fit_transform(views).shape[1] == 1
 
 
 def test_run_embed_and_method_give_the_same_output(bench):

@@ -49,6 +49,13 @@ def test_comments_titles_and_other_globals_are_not():
     assert key("# a note\nUNUSED = 1\n" + CELL.replace('"Mine"', '"Ours"')) == key(CELL)
 
 
+def test_an_inner_class_counts_by_its_code_and_not_by_its_line():
+    inner = "        class Net:\n            width = 7\n            def forward(self): return 1\n        assert os"
+    source = CELL.replace("        assert os", inner)
+    assert key("\n" * 300 + source) == key(source)
+    assert key(source) not in (key(source.replace("= 7", "= 8")), key(source.replace("return 1", "return 2")))
+
+
 def test_an_instance_is_known_by_all_that_it_holds():
     assert key(CELL, "Mine(3)") == key(CELL, "Mine(3)") != key(CELL, "Mine(4)")
 
