@@ -15,8 +15,8 @@ OURS = [HOME] if (HOME / "models").is_dir() else [HOME, *map(HOME.with_name, ("m
 LIBRARIES = list(map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]))
 LIBRARIES.append(LIBRARIES[0].with_name(f"python{sys.version_info.major}{sys.version_info.minor}.zip"))
 # Python and the project may be reached through links, and a user's folders are compared with their links followed.
-OURS += [folder.resolve() for folder in OURS]
-LIBRARIES += [folder.resolve() for folder in LIBRARIES]
+OURS += set(map(Path.resolve, OURS)) - set(OURS)
+LIBRARIES += set(map(Path.resolve, LIBRARIES)) - set(LIBRARIES)
 # These change no result, and through them every method would depend on every other.
 NEUTRAL = {
     "benchmark.datasets",
